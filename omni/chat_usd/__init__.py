@@ -1,0 +1,32 @@
+"""Chat USD: edit an OpenUSD stage by chatting with a model on your own machine.
+
+These names are the public API. They load on first use, since the model's process has no `pxr`.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "agents.chat_usd": "ChatUSDNetworkNode ChatUSDNodeModifier ChatUSDSupervisorNode get_node_factory",
+    "agents.code_agent": "USDCodeInteractiveNetworkNode",
+    "chat": "Chat Reply",
+    "host": "LocalHost",
+    "llm.protocol": "Message ModelError Prompt",
+    "llm.structured": "structured_output",
+    "network.multi_agent": "MultiAgentNetworkNode",
+    "network.node": "NetworkModifier RunnableNode",
+    "network.records": "Event Result Status Turn",
+    "settings": "Settings",
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The agents: where the network, the model and the stage meet."""

@@ -1,0 +1,152 @@
+"""Checks a program against its request: what one has, the other must account for.
+
+A program in raw `pxr` converts units and spells out paths, so it cannot be checked this way.
+"""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from omni.chat_usd.agents.wording import Wording
+from omni.chat_usd.stage import colours, quantities, words
+from omni.chat_usd.stage.errors import ScriptError
+from omni.chat_usd.stage.metafunctions import METAFUNCTIONS
+from omni.chat_usd.stage.metafunctions.registry import Kind
+from omni.chat_usd.stage.quantities import Quantity, Unit
+from omni.chat_usd.stage.resolver import names
+from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS
+from omni.chat_usd.stage.scene import Scene
+
+# A number with no unit is in these.
+_BARE_UNITS = (
+    Unit.NONE,
+    Unit.METRE,
+    Unit.DEGREE,
+    Unit.KILOGRAM,
+    Unit.FRAME,
+    Unit.KELVIN,
+    Unit.TIMES,
+)
+_IMPLIED = {"drop": ("floor", "ground"), "group": ("xform",), "add_light": ("lamp", "sun", "sky")}
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: dict[str, Any]
+
+    def values(self, *kinds: Kind) -> Iterator[Any]:
+        """Of the given kinds, or all; a tuple gives its items."""
+        for name, value in self.arguments.items():
+            if not kinds or METAFUNCTIONS[self.name].parameters[name].kind in kinds:
+                yield from value if isinstance(value, tuple | list) else [value]
+
+
+def plain_calls(code: str) -> list[Call] | None:
+    """None unless the program is just metafunctions called with literals."""
+    calls = []
+    try:
+        for statement in ast.parse(code).body:
+            match statement:
+                case ast.Expr(ast.Call(ast.Name(name), args, keywords)) if name in METAFUNCTIONS:
+                    named = {
+                        str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords
+                    }
+                    calls.append(
+                        Call(
+                            name,
+                            METAFUNCTIONS[name].arguments([*map(ast.literal_eval, args)], named),
+                        )
+                    )
+                case _:
+                    return None
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, ScriptError):
+        return None
+    return calls
+
+
+def nouns_on_stage(scene: Scene, text: str) -> list[str]:
+    """The words of the text that are the name of some thing."""
+    return [word for word in dict.fromkeys(words.split(text)) if names.is_a_name(scene, word)]
+
+
+def _amounts(value: object) -> list[Quantity]:
+    if isinstance(value, str):
+        return quantities.mentioned(value)
+    return (
+        []
+        if isinstance(value, bool) or not isinstance(value, int | float)
+        else [Quantity(value, Unit.NONE, str(value))]
+    )
+
+
+def _same(said: Quantity, written: Quantity) -> bool:
+    scale = 0.01 if said.unit is Unit.PERCENT and written.unit is not Unit.PERCENT else 1
+    units_agree = said.unit is written.unit or (
+        written.unit is Unit.NONE and said.unit in (*_BARE_UNITS, Unit.PERCENT)
+    )
+    units_agree |= said.unit is Unit.NONE and written.unit in _BARE_UNITS
+    return units_agree and math.isclose(abs(said.value) * scale, abs(written.value), rel_tol=1e-3)
+
+
+def _left_out(request: Wording, calls: Sequence[Call]) -> Iterator[str]:
+    texts = [value for call in calls for value in call.values() if isinstance(value, str)]
+    written = [amount for call in calls for value in call.values() for amount in _amounts(value)]
+    used = {stem for text in texts for stem in words.stems(text)}
+    for amount in request.amounts:
+        is_default = (amount.value, amount.unit) in (
+            (1, Unit.NONE),
+            (360, Unit.DEGREE),
+            (0, Unit.NONE),
+        )
+        is_default |= (amount.value, amount.unit) == (90, Unit.DEGREE) and calls[0].name == "rotate"
+        spelt_out = amount.unit is Unit.NONE and (
+            amount.value == len(calls) or quantities.number_text(amount.value) in used
+        )
+        if not (is_default or spelt_out or any(_same(amount, other) for other in written)):
+            yield amount.text
+    painted = {
+        word for text in texts for colour in colours.mentioned(text) for word in colour.split()
+    }
+    in_numbers = any(
+        not isinstance(value, str) for call in calls for value in call.values(Kind.COLOUR)
+    )
+    for colour in request.colours:
+        if colour.split()[-1] not in painted | used and not in_numbers:
+            yield colour
+    for call in calls:
+        used |= {*words.stems(" ".join([call.name, *call.arguments])), *_IMPLIED.get(call.name, ())}
+    used |= {other for word in used for other in names.synonyms(word)}
+    yield from (noun for noun in request.nouns if words.singular(noun) not in used)
+    if {"except", "excluding"} & set(request.words) and used.isdisjoint(
+        e.split()[0] for e in EXCEPTIONS
+    ):
+        yield "except"
+
+
+def _made_up(sources: Sequence[Wording], calls: Sequence[Call]) -> Iterator[str]:
+    said = [amount for source in sources for amount in source.amounts]
+    for call in calls:
+        for value in call.values(Kind.LENGTH, Kind.DISTANCE, Kind.SIZE, Kind.MASS, Kind.COUNT):
+            for amount in _amounts(value):
+                if amount.value != 1 and not any(_same(other, amount) for other in said):
+                    yield amount.text
+
+
+def complaint(code: str, sources: Sequence[Wording]) -> str | None:
+    """What is amiss between a program and its request, `sources[0]`."""
+    calls = plain_calls(code)
+    if not calls or any(
+        call.name in ("ask", "refuse") or METAFUNCTIONS[call.name].is_query for call in calls
+    ):
+        return None
+    faults = {"leaves out": _left_out(sources[0], calls), "makes up": _made_up(sources, calls)}
+    listings = {
+        verb: words.listed(f'"{item}"' for item in dict.fromkeys(items))
+        for verb, items in faults.items()
+    }
+    return (
+        " and ".join(f"{verb} {listing}" for verb, listing in listings.items() if listing) or None
+    )

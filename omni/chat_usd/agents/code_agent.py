@@ -1,0 +1,142 @@
+"""Turns a request into a program, checks the program against the request, and runs it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from omni.chat_usd.agents import accounting, atlas, grammar, prompts
+from omni.chat_usd.agents.wording import Wording
+from omni.chat_usd.agents.workspace import Job, Workspace
+from omni.chat_usd.llm.protocol import ChatModel, Message, Prompt
+from omni.chat_usd.network.node import RunnableNode
+from omni.chat_usd.network.records import Result, Status, Turn
+from omni.chat_usd.stage import guard, summary
+from omni.chat_usd.stage.editor import Rules
+from omni.chat_usd.stage.metafunctions import METAFUNCTIONS
+
+# With one of these, a request may take up the names and numbers of the one before it.
+_FOLLOW_UPS = frozenset(
+    "same again more less another too also instead other no likewise back actually".split()
+)
+
+
+def own_history(name: str, turn: Turn) -> list[Result]:
+    """A node's hops in earlier turns, as far as they had a program."""
+    return [
+        hop for earlier in turn.history for hop in earlier.steps if hop.node == name and hop.code
+    ]
+
+
+def _program_in(text: str) -> str:
+    fenced = re.findall(r"```\w*\n(.*?)```", text, re.DOTALL)
+    return ("\n".join(fenced) or re.sub(r"<think>.*?</think>", "", text, flags=re.DOTALL)).strip()
+
+
+class USDCodeInteractiveNetworkNode(RunnableNode):
+    """The agent that edits the stage."""
+
+    scene_info: bool = False
+    enable_code_interpreter: bool = True
+    code_interpreter_hide_items: Sequence[str] = ()
+    enable_code_atlas: bool = True
+    enable_metafunctions: bool = True
+    enable_interpreter_undo_stack: bool = True
+    max_retries: int = Field(1, ge=0)
+    enable_code_promoting: bool = False
+    metadata: dict[str, Any] = Field(
+        default_factory=lambda: dict(prompts.examples()["code"]["route"])
+    )
+
+    def _is_bound(self, model: ChatModel) -> bool:
+        """Whether the model can write nothing but metafunction calls."""
+        return self.enable_metafunctions and model.follows_grammars
+
+    def prefix(self, model: ChatModel) -> Message:
+        return prompts.code_prefix(
+            self.enable_metafunctions, self.enable_code_atlas, not self._is_bound(model)
+        )
+
+    async def _sources(self, question: str, turn: Turn) -> list[Wording]:
+        """The texts that the program may draw on, the request first."""
+        workspace: Workspace = turn.workspace
+        request = Wording(
+            question,
+            await workspace.inspect(lambda scene: accounting.nouns_on_stage(scene, question)),
+        )
+        earlier = []
+        for hop in reversed(own_history(self.name, turn)):
+            latest = earlier[-1] if earlier else request
+            asked = not earlier and hop.status is not Status.DONE
+            if not (asked or _FOLLOW_UPS.intersection(latest.words)):
+                break
+            earlier.append(Wording(hop.question))
+        return [request, *earlier]
+
+    async def _prompt(
+        self, question: str, turn: Turn, model: ChatModel, sources: list[Wording]
+    ) -> Prompt:
+        messages = [self.prefix(model)]
+        for hop in own_history(self.name, turn):
+            messages += [Message("user", hop.question), Message("assistant", str(hop.code))]
+        notes = []
+        if self.scene_info:
+            notes.append(f"The stage, as data:\n{await turn.workspace.inspect(summary.summarise)}")
+        if (
+            self.enable_code_atlas
+            and not self._is_bound(model)
+            and (api := atlas.relevant_api(question))
+        ):
+            notes.append(f"From pxr:\n{api}")
+        messages.append(
+            Message("user", "\n\n".join([*notes, f"Request: {question}" if notes else question]))
+        )
+        if not self._is_bound(model):
+            return Prompt(tuple(messages))
+        hidden = guard.last_names(self.code_interpreter_hide_items)
+        allowed = [function for name, function in METAFUNCTIONS.items() if name not in hidden]
+        return Prompt(tuple(messages), grammar.program_grammar(allowed, sources))
+
+    async def run(self, question: str, turn: Turn) -> Result:
+        model = turn.model(self.chat_model_name)
+        sources = await self._sources(question, turn)
+        prompt = await self._prompt(question, turn, model, sources)
+        attempts: list[Result] = []
+        while True:
+            completion = await model.complete(prompt, turn.stream)
+            code = _program_in(completion.text)
+            is_last = len(attempts) >= self.max_retries
+            if completion.truncated or not code:
+                result = Result(
+                    "The model did not finish its program within max_new_tokens.", Status.FAILED
+                )
+            elif (amiss := accounting.complaint(code, sources)) and not is_last:
+                result = Result(f"The program {amiss}.", Status.FAILED, code)
+            else:
+                result = await self._carry_out(code, amiss, turn.workspace)
+            if result.status is not Status.FAILED or is_last:
+                result.steps = attempts
+                return result
+            attempts.append(result)
+            prompt = prompt.corrected(
+                completion.text, f"{result.text} Write the whole program again."
+            )
+
+    async def _carry_out(self, code: str, amiss: str | None, workspace: Workspace) -> Result:
+        if not self.enable_code_interpreter:
+            return Result(f"I wrote this, and did not run it:\n{code}", code=code, settles=True)
+        rules = Rules(
+            metafunctions=self.enable_metafunctions, hidden=self.code_interpreter_hide_items
+        )
+        job = Job(code, rules, self.enable_interpreter_undo_stack)
+        calls = accounting.plain_calls(code)
+        only_talks = calls and all(call.name in ("ask", "refuse") for call in calls)
+        if amiss or (workspace.settings.approve and not only_talks):
+            workspace.hold(job)
+            doubt = f"I may have misread you: my program {amiss}. " if amiss else ""
+            return Result(f"{doubt}Shall I run this?\n{code}", Status.QUESTION, code)
+        result = await workspace.perform(job)
+        if self.enable_code_promoting and result.status is Status.DONE:
+            result.text = code
+        return result

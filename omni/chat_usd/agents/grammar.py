@@ -1,0 +1,162 @@
+"""A grammar for one request: the metafunctions' signatures, over that request's own words.
+
+The model cannot invent a name or a number, nor drop a unit: it can only pick what was said.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from omni.chat_usd.agents.wording import Wording
+from omni.chat_usd.stage.metafunctions import Metafunction
+from omni.chat_usd.stage.metafunctions.creating import SIZE_WORDS
+from omni.chat_usd.stage.metafunctions.registry import Kind
+from omni.chat_usd.stage.quantities import Quantity, Unit
+
+MAX_STATEMENTS = 8
+_LENGTHS = (Unit.METRE, Unit.STAGE_UNIT)
+_RATIOS = (Unit.PERCENT, Unit.TIMES)
+_VAGUE_CHANGES = [f"{how}{way}" for how in ("", "a bit ", "a lot ") for way in ("more", "less")]
+
+
+def _either(options: Iterable[str]) -> str:
+    return " | ".join(json.dumps(option) for option in dict.fromkeys(options))
+
+
+def quoted(text: str) -> str:
+    """As a Python literal."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _literal(amount: Quantity) -> str:
+    if amount.unit is not Unit.NONE:
+        return quoted(amount.text)
+    return str(int(amount.value)) if amount.value.is_integer() else repr(amount.value)
+
+
+def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
+    """The literals on offer for each kind of argument."""
+    pairs = [(source, amount) for source in sources for amount in source.amounts]
+    said = {word for source in sources for word in source.words}
+
+    def amounts(*units: Unit) -> list[str]:
+        return [
+            _literal(a)
+            for source, a in pairs
+            if a.unit in (Unit.NONE, *units) and not source.is_count(a)
+        ]
+
+    def changes(*units: Unit) -> list[str]:
+        found = []
+        for source, amount in pairs:
+            if amount.unit in (Unit.NONE, *units) and not source.is_count(amount):
+                stands_alone = not source.is_relative(amount) or amount.unit in (
+                    Unit.NONE,
+                    Unit.TIMES,
+                )
+                found += [_literal(amount)] * stands_alone
+                if source.is_relative(amount):
+                    found += [quoted(f"{amount.text} {way}") for way in ("more", "less")]
+        return found + [quoted(vague) for vague in _VAGUE_CHANGES]
+
+    vague = [
+        text
+        for text in ("a bit", "a lot")
+        if not any(a.unit in _LENGTHS for a in sources[0].amounts)
+    ]
+    turns = {"around": "180 degrees", "upside": "180 degrees", "flip": "180 degrees"}
+    anything = [_literal(amount) for _, amount in pairs]
+    return {
+        Kind.COLOUR: [quoted(colour) for source in sources for colour in source.colours],
+        Kind.COUNT: [
+            str(int(a.value))
+            for _, a in pairs
+            if a.unit in (Unit.NONE, Unit.TIMES) and a.value >= 1 and a.value.is_integer()
+        ],
+        Kind.NUMBER: amounts(Unit.KELVIN, Unit.FRAME),
+        Kind.LENGTH: amounts(*_LENGTHS) + [quoted(word) for word in SIZE_WORDS if word in said],
+        Kind.DISTANCE: amounts(*_LENGTHS, *_RATIOS) + [quoted(text) for text in vague],
+        Kind.SIZE: changes(*_LENGTHS, *_RATIOS),
+        Kind.ANGLE: amounts(Unit.DEGREE, Unit.TIMES)
+        + [quoted(angle) for word, angle in turns.items() if word in said],
+        Kind.MASS: changes(Unit.KILOGRAM, *_RATIOS),
+        Kind.TIME: amounts(Unit.FRAME, Unit.SECOND),
+        Kind.CHANGE: changes(*_RATIOS, *_LENGTHS, Unit.KELVIN),
+        Kind.VALUE: [*anything, *changes(*Unit), "True", "False"],
+        Kind.POINT: [quoted("origin")] * ("origin" in said),
+    }
+
+
+def _terminals(sources: Sequence[Wording]) -> dict[str, str]:
+    """The rule for each kind that the request has anything for."""
+    rules = {kind.name: _either(literals) for kind, literals in _values(sources).items()}
+    loose = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases()]
+    whole = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases(whole=True)]
+    pronouns = ["it", "them", "the selection"]
+    rules["PHRASE"] = _either([*whole, "everything", *pronouns])
+    named = [phrase for phrase in whole if phrase.lower() not in pronouns]
+    rules["NAMED"] = _either(named) if named and sources[0].starts_with_a_name else "PHRASE"
+    rules["THINGS"] = r'"\"" PHRASE (" and " PHRASE)? "\""'
+    rules["SUBJECT"] = r'"\"" NAMED (" and " PHRASE)? "\""'
+    rules["WORDS"] = rf'"\"" ({_either(loose)}) "\""' if loose else ""
+    rules["TEXT"] = r'"\"" /[^"\\\n]{1,160}/ "\""'
+    numbers = [
+        _literal(a)
+        for source in sources
+        for a in source.amounts
+        if a.unit in (Unit.NONE, *_LENGTHS)
+    ]
+    if len(numbers) >= 3:
+        rules["PART"] = _either(numbers)
+        for kind in (Kind.POINT, Kind.COLOUR, Kind.VALUE):
+            rules[kind.name] += ' | "(" PART ", " PART ", " PART ")"'
+    rules["VALUE"] += " | WORDS" * bool(loose)
+    rules["SIZE"] += " | THINGS" * bool(
+        {"as", "same", "match", "like"}.intersection(sources[0].words)
+    )
+    return {name: rule.removeprefix(" | ") for name, rule in rules.items() if rule}
+
+
+def _call_rules(function: Metafunction, terminals: dict[str, str]) -> tuple[str, str] | None:
+    """The rule for a call, in two parts: the kind of its first argument, and what follows that."""
+    forms = {}
+    for name, parameter in function.parameters.items():
+        if parameter.kind is Kind.CHOICE:
+            forms[name] = (
+                f"({_either(quoted(c) if isinstance(c, str) else str(c) for c in parameter.choices)})"
+            )
+        elif parameter.kind.name in terminals:
+            forms[name] = parameter.kind.name
+        elif parameter.required:
+            return None
+    names = list(function.parameters)
+    # The leading required arguments, and a choice straight after the first, go without keywords.
+    bare = [name for name in names if function.parameters[name].required]
+    bare = bare or [name for name in names[:1] if name in ("kind", "things")]
+    option = " | ".join(f'"{name}=" {form}' for name, form in forms.items() if name not in bare)
+    more = f' (", " ({option})){{0,{min(len(forms) - len(bare), 7)}}}' if option else ""
+    if not bare:
+        return (f"(({option}){more})?" if option else ""), '")"'
+    rest = "".join(f' ", " {forms[name]}' for name in bare[1:])
+    if names[1:2] == ["direction"]:
+        rest += f' (", " {forms["direction"]})?'
+    return forms[bare[0]], f'{rest}{more} ")"'
+
+
+def call_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) -> str:
+    """Defines `first_call`, and `call` for those after it. `sources[0]` is the request."""
+    terminals = _terminals(sources)
+    lines, calls, first_calls = [], [], []
+    for function in functions:
+        if rules := _call_rules(function, terminals):
+            opening, rest = f'"{function.name}("', f"{function.name}_rest"
+            lines.append(f"{rest}: {rules[1]}")
+            calls.append(f"{opening} {rules[0]} {rest}")
+            first_calls.append(
+                f"{opening} {'SUBJECT' if rules[0] == 'THINGS' else rules[0]} {rest}"
+            )
+    lines += [f"call: {' | '.join(calls)}", f"first_call: {' | '.join(first_calls)}"]
+    return "\n".join([*lines, *(f"{name}: {rule}" for name, rule in terminals.items())])
+
+
+def program_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) -> str:
+    return f'start: first_call ("\\n" call){{0,{MAX_STATEMENTS - 1}}}\n{call_grammar(functions, sources)}'

@@ -1,0 +1,113 @@
+"""Turns one line of input, a command or a message, into one reply."""
+
+import os
+import time
+import tokenize
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+
+from pxr import Sdf
+
+from omni.chat_usd.chat import Chat, Reply
+from omni.chat_usd.cli.document import Document
+from omni.chat_usd.network.records import Event, Status
+from omni.chat_usd.settings import Settings
+from omni.chat_usd.stage import guard, words
+from omni.chat_usd.stage.errors import Refusal
+
+COMMANDS = {
+    "/open FILE": "Open a stage as it is on disk, with a new conversation and undo stack",
+    "/select PATH...": "Set the selection; no path clears it",
+    "/save [FILE]": "Save the edited layers in place, or the stage to a new file",
+    "/undo": "Take back one request",
+    "/redo": "Apply again what was undone",
+    "/run FILE.py": "Run a script through the guard, as one undo step",
+    "/code": "Show the last program that ran",
+    "/help": "Show this list",
+}
+
+
+def split_command(line: str) -> tuple[str, str]:
+    """("", line) for a message, which may well start with a prim's path."""
+    name, *rest = line.strip().split(maxsplit=1) or [""]
+    is_known = name.lower() in (usage.split()[0] for usage in COMMANDS)
+    if is_known or (name[:1] == "/" and name[1:].isalpha() and name.islower()):
+        return name.lower(), "".join(rest)
+    return "", line
+
+
+def _file(command: str, argument: str) -> Path:
+    if not argument:
+        raise Refusal(f"{command} needs a file name.")
+    if argument[0] == argument[-1] and argument[0] in "'\"":  # As a file manager pastes it.
+        argument = argument[1:-1]
+    return Path(os.path.expanduser(argument))
+
+
+class Session:
+    def __init__(self, settings: Settings, on_event: Callable[[Event], None]) -> None:
+        self.document = Document()
+        self.chat = Chat(self.document.host, settings, on_event=on_event)
+        self.without_stage = ""  # Why the stage named at the start is not open.
+        self._last_code: str | None = None
+
+    async def handle(self, line: str) -> Reply:
+        started = time.monotonic()
+        try:
+            answer = self._dispatch(*split_command(line))
+            reply = Reply(Status.DONE, answer) if isinstance(answer, str) else await answer
+        except Refusal as refusal:
+            reply = Reply(Status.REFUSED, str(refusal))
+        except (OSError, ValueError) as error:
+            reply = Reply(
+                Status.REFUSED, f"That file cannot be used: {getattr(error, 'strerror', error)}."
+            )
+        self._last_code = reply.code or self._last_code
+        return replace(reply, seconds=time.monotonic() - started)
+
+    def _dispatch(self, command: str, argument: str) -> str | Awaitable[Reply]:
+        if self.without_stage and command not in ("/open", "/help"):
+            raise Refusal(f"No stage is open: {self.without_stage} Use /open FILE.")
+        if argument and command in ("/undo", "/redo"):
+            raise Refusal(f"{command} takes nothing after it: it goes one request at a time.")
+        match command:
+            case "":
+                return self.chat.send_async(argument)
+            case "/open":
+                opened = self.document.open(_file(command, argument))
+                self.without_stage, self._last_code = "", None
+                return opened
+            case "/select":
+                return self._select(argument.replace(",", " ").split())
+            case "/save":
+                return self.document.save(_file(command, argument) if argument else None)
+            case "/undo":
+                return self.chat.undo_async()
+            case "/redo":
+                return self.chat.redo_async()
+            case "/run":
+                return self.chat.run_async(_script(_file(command, argument)))
+            case "/code":
+                return self._last_code or "No program has run yet."
+            case "/help":
+                return "\n".join(f"{usage:<16} {effect}" for usage, effect in COMMANDS.items())
+        raise Refusal(f"There is no command {command[:40]}. /help lists them.")
+
+    def _select(self, paths: list[str]) -> str:
+        host = self.document.host
+        for path in paths:
+            if not (Sdf.Path.IsValidPathString(path) and host.stage.GetPrimAtPath(path)):
+                raise Refusal(f"There is no prim at {path[:200]}.")
+        host.selection = [str(Sdf.Path(path)) for path in dict.fromkeys(paths)]
+        return f"Selected {words.listed(host.selection)}." if paths else "Cleared the selection."
+
+
+def _script(file: Path) -> str:
+    if not file.is_file():
+        raise Refusal(f"There is no file {file}.")
+    try:
+        with tokenize.open(file) as source:
+            return source.read(guard.MAX_PROGRAM_LENGTH + 1)
+    except (SyntaxError, UnicodeError):
+        raise Refusal(f"{file} is not UTF-8 text. Save it as UTF-8.") from None

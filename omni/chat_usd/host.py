@@ -1,0 +1,103 @@
+"""What the engine needs from the program that it lives in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from pxr import Gf, Sdf, Usd
+
+from omni.chat_usd.stage.journal import Journal
+from omni.chat_usd.stage.patch import Patch
+
+Value = TypeVar("Value")
+
+
+@dataclass(eq=False)
+class UndoStep:
+    """One request. Both methods are safe to repeat, and raise rather than lose a later edit."""
+
+    description: str
+    changed: list[str]
+    _journal: Journal
+    _patches: list[Patch]
+    applied: bool = True
+
+    @property
+    def layers(self) -> list[Sdf.Layer]:
+        return [part.layer for patch in self._patches for part in patch.layers]
+
+    def undo(self) -> None:
+        self._turn(forward=False)
+
+    def redo(self) -> None:
+        self._turn(forward=True)
+
+    def _turn(self, forward: bool) -> None:
+        if self.applied != forward:
+            self._journal.apply(self._patches, forward=forward)
+            self.applied = forward
+
+
+class Host(Protocol):
+    """Read afresh at each use. A different `stage` starts a new conversation."""
+
+    @property
+    def stage(self) -> Usd.Stage: ...
+
+    @property
+    def selection(self) -> Sequence[str]: ...
+
+    @property
+    def time(self) -> float | None:
+        """The current time code; None is the start of the timeline."""
+
+    @property
+    def camera(self) -> Gf.Matrix4d | None:
+        """The viewing camera's world transform."""
+
+    async def on_main_thread(self, work: Callable[[], Value]) -> Value: ...
+
+    def push_undo(self, step: UndoStep) -> None:
+        """Take a step that has been applied."""
+
+    def undo(self) -> UndoStep | None: ...
+
+    def redo(self) -> UndoStep | None: ...
+
+
+@dataclass
+class LocalHost:
+    """A host for a stage in this process, with an undo stack of its own."""
+
+    stage: Usd.Stage
+    selection: Sequence[str] = ()
+    time: float | None = None
+    camera: Gf.Matrix4d | None = None
+    done: list[UndoStep] = field(default_factory=list)
+    undone: list[UndoStep] = field(default_factory=list)
+
+    def replace_stage(self, stage: Usd.Stage) -> None:
+        self.stage, self.selection, self.done, self.undone = stage, (), [], []
+
+    async def on_main_thread(self, work: Callable[[], Value]) -> Value:
+        return work()
+
+    def push_undo(self, step: UndoStep) -> None:
+        self.done.append(step)
+        self.undone.clear()
+
+    def undo(self) -> UndoStep | None:
+        return _shift(self.done, self.undone, UndoStep.undo)
+
+    def redo(self) -> UndoStep | None:
+        return _shift(self.undone, self.done, UndoStep.redo)
+
+
+def _shift(
+    source: list[UndoStep], target: list[UndoStep], act: Callable[[UndoStep], None]
+) -> UndoStep | None:
+    if not source:
+        return None
+    act(source[-1])
+    target.append(source.pop())
+    return target[-1]

@@ -1,0 +1,1 @@
+"""Language models: one protocol, a local back end and a server back end."""

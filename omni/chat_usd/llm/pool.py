@@ -1,0 +1,66 @@
+"""The models of one chat, by name, and a count of what they read."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from omni.chat_usd.llm.local import LocalModel
+from omni.chat_usd.llm.protocol import ChatModel, Completion, Message, Prompt, TextSink, ignore
+from omni.chat_usd.settings import Settings
+
+
+@dataclass
+class _Watched:
+    model: ChatModel
+    show_prompts: bool
+    uncached_tokens: int = 0
+
+    @property
+    def follows_grammars(self) -> bool:
+        return self.model.follows_grammars
+
+    async def prepare(self, prefixes: Sequence[Message], on_progress: TextSink = ignore) -> None:
+        await self.model.prepare(prefixes, on_progress)
+
+    async def complete(self, prompt: Prompt, on_text: TextSink = ignore) -> Completion:
+        completion = await self.model.complete(prompt, on_text)
+        self.uncached_tokens += completion.uncached_tokens
+        if self.show_prompts:
+            for message in (*prompt.messages, Message("assistant", completion.text)):
+                print(f"--- {message.role}\n{message.content}", file=sys.stderr)
+            print(f"--- confidence {completion.confidence:.3f}", file=sys.stderr)
+        return completion
+
+    def close(self) -> None:
+        self.model.close()
+
+
+class ModelPool:
+    """No model is made before it is asked for."""
+
+    def __init__(self, settings: Settings, default: ChatModel | None = None) -> None:
+        self._settings = settings
+        self._models = {settings.model: _Watched(default, settings.show_prompts)} if default else {}
+
+    def get(self, name: str | None = None) -> ChatModel:
+        name = name or self._settings.model
+        if name not in self._models:
+            settings = self._settings.model_copy(update={"model": name})
+            self._models[name] = _Watched(_connect(settings), settings.show_prompts)
+        return self._models[name]
+
+    @property
+    def uncached_tokens(self) -> int:
+        return sum(model.uncached_tokens for model in self._models.values())
+
+    def close(self) -> None:
+        for model in self._models.values():
+            model.close()
+
+
+def _connect(settings: Settings) -> ChatModel:
+    if not settings.base_url:
+        return LocalModel(settings)
+    from omni.chat_usd.llm.server import ServerModel  # Only a server needs httpx.
+
+    return ServerModel(settings)

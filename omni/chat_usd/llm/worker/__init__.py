@@ -1,0 +1,1 @@
+"""The model's child process. Only this package imports torch and transformers."""

@@ -1,0 +1,59 @@
+"""Finds a model's files, and goes to the network only when they are not all on disk."""
+
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import RepositoryNotFoundError
+from tqdm.auto import tqdm
+
+from omni.chat_usd.llm.protocol import ModelError, TextSink
+
+_WANTED = ["*.json", "model*.safetensors", "*.jinja", "merges.txt", "tokenizer.model"]
+
+
+def _is_whole(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    weights = {"model.safetensors"}
+    if index.exists():
+        weights = set(json.loads(index.read_bytes())["weight_map"].values())
+    needed = {"config.json", "tokenizer.json", "tokenizer_config.json", *weights}
+    return all((folder / name).exists() for name in needed)
+
+
+def _progress_bars(name: str, total: int, on_progress: TextSink) -> type[Any]:
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *_args: Any, **_options: Any) -> None:
+            if total and self.unit == "B":
+                share = min(self.n / total, 1)
+                on_progress(f"Downloading {name} ({total / 1e9:.2f} GB, once): {share:.0%}")
+
+    return Bar
+
+
+def fetch(name: str, on_progress: TextSink) -> Path:
+    """The folder of the model called `name`, downloaded if need be."""
+    if Path(name).is_dir():
+        return Path(name).resolve()
+    files: dict[str, Any] = {"allow_patterns": _WANTED, "ignore_patterns": ["*/*"]}
+    with suppress(OSError, ValueError):
+        folder = Path(snapshot_download(name, local_files_only=True, **files))
+        if _is_whole(folder):
+            return folder
+    try:
+        silent = _progress_bars(name, 0, on_progress)
+        listing = snapshot_download(name, dry_run=True, tqdm_class=silent, **files)
+        total = sum(file.file_size or 0 for file in listing if file.will_download)
+        bars = _progress_bars(name, total, on_progress)
+        return Path(snapshot_download(name, tqdm_class=bars, **files))
+    except (RepositoryNotFoundError, ValueError):
+        cause = "there is no such folder, and no public model of that name"
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+    raise ModelError(f"The model {name} could not be fetched: {cause}.")

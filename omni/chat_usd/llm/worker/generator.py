@@ -1,0 +1,174 @@
+"""Loads a model and decodes from it, under a grammar, reading each prefix only once."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import llguidance.hf
+import platformdirs
+import torch
+import transformers
+from llguidance import LLMatcher
+from torch import Tensor
+
+from omni.chat_usd.llm.protocol import Completion, Message, ModelError, Prompt, TextSink
+from omni.chat_usd.llm.worker.attention import GROUPED
+from omni.chat_usd.llm.worker.context import Context
+from omni.chat_usd.llm.worker.quantize import quantize
+from omni.chat_usd.settings import Settings
+
+CACHE_FORMAT = 1
+_CHUNK = 128  # Tokens read between two looks for a cancel.
+_CONTEXTS_KEPT = 4
+
+
+def _pick_device(wanted: str) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if wanted != "auto" and not present[wanted]:
+        raise ModelError(f"This machine has no {wanted} device that torch can use.")
+    return torch.device(next(filter(present.get, present)) if wanted == "auto" else wanted)
+
+
+def _grammar_of(prompt: Prompt) -> str | None:
+    schema = prompt.schema
+    if prompt.tools:
+        schema = {"anyOf": [_call_schema(tool["function"]) for tool in prompt.tools]}
+    if schema:
+        compact: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        return LLMatcher.grammar_from_json_schema(schema, defaults=compact)
+    return prompt.grammar
+
+
+def _call_schema(function: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {"name": {"const": function["name"]}, "arguments": function["parameters"]},
+        "required": ["name", "arguments"],
+        "additionalProperties": False,
+    }
+
+
+class Generator:
+    """Each sink is also called with "" between steps, and stops the work by raising."""
+
+    def __init__(self, folder: Path, settings: Settings, on_progress: TextSink) -> None:
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        self._settings = settings
+        self._device = _pick_device(settings.device)
+        on_cpu = self._device.type == "cpu"
+        attention = GROUPED if on_cpu and settings.attention == "sdpa" else settings.attention
+        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
+        self._model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            folder, dtype="auto", attn_implementation=attention, use_safetensors=True
+        )
+        if settings.quantization == "int8":
+            quantize(self._model, self._device, on_progress)
+        self._model.to(self._device, torch.float32 if on_cpu else self._model.dtype)
+        self._vocabulary = llguidance.hf.from_tokenizer(
+            self._tokenizer, n_vocab=self._model.config.vocab_size
+        )
+        self._markup = re.compile("|".join(map(re.escape, self._tokenizer.get_added_vocab())))
+        # Today's date in the prompt would spoil the kept prefix.
+        self._template = re.sub(
+            r"strftime_now\([^)]*\)", '"unknown"', self._tokenizer.get_chat_template()
+        )
+        self._random = torch.Generator().manual_seed(settings.seed)
+        self._contexts: dict[str, Context] = {}
+        weights = sorted((str(f), f.stat().st_mtime) for f in folder.glob("*.safetensors"))
+        self._identity = (CACHE_FORMAT, weights, settings.quantization, self._device.type)
+
+    def _render(self, messages: Sequence[Message], **options: Any) -> list[int]:
+        def defuse(match: re.Match[str]) -> str:
+            return f"{match[0][:1]} {match[0][1:]}"
+
+        # A message that spells one of the model's control tokens stays text.
+        chat = [asdict(m) | {"content": self._markup.sub(defuse, m.content)} for m in messages]
+        text = self._tokenizer.apply_chat_template(
+            chat,
+            tokenize=False,
+            chat_template=self._template,
+            enable_thinking=False,
+            **options,
+        )
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _read(self, context: Context, tokens: list[int], on_progress: TextSink) -> Tensor:
+        """Feed tokens to the model, and return its logits for the next one."""
+        for start in range(0, len(tokens), _CHUNK):
+            on_progress(f"{start / len(tokens):.0%}")
+            chunk = tokens[start : start + _CHUNK]
+            inputs = torch.tensor([chunk], device=self._device)
+            output = self._model(inputs, past_key_values=context.cache, logits_to_keep=1)
+            context.tokens += chunk
+        logits: Tensor = output.logits[0, -1].float().cpu()
+        return logits
+
+    def _context(self, prefix: Message, on_progress: TextSink, tools: object = None) -> Context:
+        tokens = self._render([prefix], tools=tools)
+        key = hashlib.sha256(repr((self._identity, tokens)).encode()).hexdigest()
+        context = self._contexts.pop(key, None)
+        if not context:
+            context = Context(self._model.config.num_hidden_layers)
+            file = platformdirs.user_cache_path("chat-usd") / "prefixes" / f"{key}.safetensors"
+            if len(tokens) > _CHUNK and not context.load(file, tokens, self._device):
+                self._read(context, tokens, on_progress)
+                context.save(file)
+        self._contexts = dict([*self._contexts.items(), (key, context)][-_CONTEXTS_KEPT:])
+        return context
+
+    @torch.inference_mode()
+    def prepare(self, prefixes: Sequence[Message], on_progress: TextSink) -> None:
+        for number, prefix in enumerate(prefixes, 1):
+            task = f"Teaching the model its instructions (once), part {number} of {len(prefixes)}"
+            self._context(prefix, lambda share, task=task: on_progress(f"{task}: {share}"))  # type: ignore[misc]
+
+    def _choose(self, logits: Tensor) -> int:
+        if not self._settings.temperature:
+            return int(logits.argmax())
+        chances, tokens = (logits / self._settings.temperature).softmax(0).sort(descending=True)
+        chances[chances.cumsum(0) - chances >= self._settings.top_p] = 0
+        return int(tokens[torch.multinomial(chances, 1, generator=self._random)])
+
+    @torch.inference_mode()
+    def complete(self, prompt: Prompt, on_text: TextSink) -> Completion:
+        def pause(_share: str) -> None:
+            on_text("")
+
+        tokens = self._render(prompt.messages, tools=prompt.tools, add_generation_prompt=True)
+        if len(tokens) + self._settings.max_new_tokens > self._model.config.max_position_embeddings:
+            raise ModelError(f"The prompt's {len(tokens)} tokens are too many for this model.")
+        context = self._context(prompt.messages[0], pause, prompt.tools)
+        unread = context.rewind_for(tokens)
+        uncached, confidence, text = len(unread), 1.0, ""
+        grammar = _grammar_of(prompt)
+        matcher = LLMatcher(self._vocabulary, grammar, log_level=0) if grammar else None
+        answer: list[int] = []
+        while len(answer) < self._settings.max_new_tokens:
+            if matcher and matcher.is_error():
+                raise ModelError(f"The grammar failed: {matcher.get_error().splitlines()[0]}.")
+            if matcher and matcher.is_stopped():
+                return Completion(text, uncached, confidence)
+            # What the grammar forces needs no choice, and is read later in one step.
+            new = matcher.compute_ff_tokens() if matcher else []
+            if not new:
+                logits, unread = self._read(context, unread, pause), []
+                if matcher:
+                    bias = bytearray(matcher.compute_logit_bias())
+                    allowed = torch.frombuffer(bias, dtype=torch.uint8)[: len(logits)] > 0
+                    confidence = min(confidence, float(logits.softmax(0)[allowed].sum()))
+                    logits = logits.masked_fill(~allowed, -torch.inf)
+                new = [self._choose(logits)]
+                if new[0] == self._tokenizer.eos_token_id:
+                    return Completion(text, uncached, confidence)
+            if matcher:
+                matcher.consume_tokens(new)
+            answer += new
+            unread += new
+            # A character can span two tokens.
+            sent, text = len(text), self._vocabulary.decode_bytes(answer).decode(errors="ignore")
+            on_text(text[sent:])
+        return Completion(text, uncached, confidence, truncated=True)

@@ -1,0 +1,1 @@
+"""Nodes, and the supervisor that routes between them. Knows nothing of USD."""

@@ -1,0 +1,45 @@
+"""The registry of nodes. A third party adds an agent by registering it here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from omni.chat_usd.network.node import RunnableNode
+
+
+@dataclass(frozen=True)
+class _Entry:
+    node_type: type[RunnableNode]
+    hidden: bool
+    options: dict[str, Any]
+
+
+class NodeFactory:
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}
+
+    def register(
+        self, cls: type[RunnableNode], name: str | None = None, hidden: bool = False, **options: Any
+    ) -> None:
+        """`options` are the node's defaults. A name that is taken is given to the new node."""
+        cls(**options)  # A wrong option is an error now, not in the middle of a turn.
+        self._entries[name or cls.__name__] = _Entry(cls, hidden, options)
+
+    def unregister(self, node: str | type[RunnableNode]) -> None:
+        """By name, or every entry of a class."""
+        self._entries = {
+            name: entry
+            for name, entry in self._entries.items()
+            if node not in (name, entry.node_type)
+        }
+
+    def create_node(self, name: str, **options: Any) -> RunnableNode:
+        if not (entry := self._entries.get(name)):
+            raise LookupError(f"No node is registered as {name!r}.")
+        return entry.node_type(name=name, **entry.options | options)
+
+    def get_registered_node_names(self, hidden: bool = False) -> list[str]:
+        """Those that a user can pick; with `hidden`, all."""
+        return [name for name, entry in self._entries.items() if hidden or not entry.hidden]
+
+
+FACTORY = NodeFactory()

@@ -1,0 +1,95 @@
+"""A supervisor and the agents that it can route to, as one node."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from omni.chat_usd.llm.protocol import Message
+from omni.chat_usd.network.factory import FACTORY
+from omni.chat_usd.network.node import NetworkModifier, RunnableNode
+from omni.chat_usd.network.records import Result, Status, Turn
+from omni.chat_usd.network.supervisor import FINAL, Routing, RunnableSupervisorNode
+
+MAX_HOPS = 6
+
+
+class MultiAgentNetworkNode(RunnableNode):
+    """Repeats the supervisor's steps until it has the final answer, or a hop does not succeed."""
+
+    default_node: str | None = None
+    route_nodes: Sequence[str] = ()
+    multishot: bool = True
+    function_calling: bool = False
+    generate_prompt_per_agent: bool = True
+    first_routing_instruction: str = (
+        "Answer with one of {options}. An expert's name alone hands over the whole message. "
+        "To hand over only a part, write that part after the name. "
+        "Where no expert is needed, write FINAL and your reply."
+    )
+    subsequent_routing_instruction: str = (
+        "If the whole message is now dealt with, answer FINAL. "
+        "If not, answer with one of {options} and what is left to do."
+    )
+    modifiers: list[NetworkModifier] = Field(default_factory=list)
+
+    def add_modifier(self, modifier: NetworkModifier) -> None:
+        self.modifiers.append(modifier)
+
+    def _member(self, name: str | None) -> RunnableNode:
+        node = FACTORY.create_node(name) if name else RunnableSupervisorNode()
+        node.chat_model_name = node.chat_model_name or self.chat_model_name
+        return node
+
+    async def _prepare(
+        self, supervisor: RunnableSupervisorNode, routing: Routing, turn: Turn
+    ) -> None:
+        """All the waiting comes at the first message, not at each agent's first."""
+        prefixes: dict[str | None, list[Message]] = {supervisor.chat_model_name: []}
+        if not self.function_calling:  # The tools would be a part of its prefix.
+            prefixes[supervisor.chat_model_name].append(supervisor.routing_prefix(routing))
+        for route in routing.routes:
+            if prefix := route.prefix(turn.model(route.chat_model_name)):
+                prefixes.setdefault(route.chat_model_name, []).append(prefix)
+        for name, messages in prefixes.items():
+            await turn.model(name).prepare(messages, turn.progress)
+
+    async def hop(self, node: RunnableNode, question: str, turn: Turn) -> Result:
+        for modifier in self.modifiers:
+            question = await modifier.before_node(node, question, turn)
+        result = await node.invoke(question, turn)
+        for modifier in self.modifiers:
+            result = await modifier.after_node(node, result, turn)
+        turn.results.append(result)
+        return result
+
+    async def run(self, question: str, turn: Turn) -> Result:
+        supervisor = self._member(self.default_node)
+        if not isinstance(supervisor, RunnableSupervisorNode):
+            raise TypeError(f"The default node {self.default_node} is not a supervisor.")
+        routes = {name: self._member(name) for name in self.route_nodes}
+        instructions = self.first_routing_instruction, self.subsequent_routing_instruction
+        routing = Routing(
+            [*routes.values()], *instructions, self.function_calling, self.generate_prompt_per_agent
+        )
+        await self._prepare(supervisor, routing, turn)
+        hops: list[Result] = []
+        while len(hops) < MAX_HOPS:
+            step = await supervisor.next_step(question, turn, routing, hops)
+            asked = step.text or question
+            repeats = any((hop.node, hop.question) == (step.route, asked) for hop in hops)
+            if step.route == FINAL or repeats:
+                return gathered(hops, "" if repeats else step.text)
+            hops.append(result := await self.hop(routes[step.route], asked, turn))
+            if result.status is not Status.DONE:
+                return Result(result.text, result.status, result.code, steps=hops)
+            if not self.multishot or (result.settles and asked == question):
+                return gathered(hops)
+        return Result(f"I was not finished after {MAX_HOPS} steps.", Status.FAILED, steps=hops)
+
+
+def gathered(hops: list[Result], answer: str = "") -> Result:
+    """One result for all the hops; their own words, where there is no `answer`."""
+    code = "\n".join(hop.code for hop in hops if hop.code)
+    subjects = next((hop.subjects for hop in reversed(hops) if hop.subjects), ())
+    text = answer or " ".join(hop.text for hop in hops)
+    return Result(text, code=code or None, subjects=subjects, steps=hops)

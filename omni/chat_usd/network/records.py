@@ -1,0 +1,63 @@
+"""The record of a turn, which feeds the prompts, the hosts and the benchmarks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from omni.chat_usd.llm.protocol import ChatModel
+
+
+class Status(StrEnum):
+    DONE = "done"
+    QUESTION = "question"
+    REFUSED = "refused"
+    FAILED = "failed"
+
+
+@dataclass
+class Result:
+    """What a node made of one question.
+
+    `settles` says that `text` can stand as the reply, with no word from the supervisor.
+    `subjects` names what it was about, and `steps` holds the attempts or hops behind it.
+    """
+
+    text: str
+    status: Status = Status.DONE
+    code: str | None = None
+    settles: bool = False
+    subjects: Sequence[str] = ()
+    steps: list["Result"] = field(default_factory=list)
+    node: str = ""
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    """News from a running turn: `text` is a piece of the model's output."""
+
+    kind: Literal["progress", "node", "text"]
+    text: str
+
+
+@dataclass
+class Turn:
+    """One message on its way through the network.
+
+    `history` holds the results of the last few messages, and `results` this one's hops so far.
+    `workspace` is whatever the agents work on.
+    """
+
+    request: str
+    model: Callable[[str | None], ChatModel]
+    history: Sequence[Result] = ()
+    workspace: Any = None
+    notify: Callable[[Event], None] = lambda _: None
+    results: list[Result] = field(default_factory=list)
+
+    def stream(self, text: str) -> None:
+        self.notify(Event("text", text))
+
+    def progress(self, text: str) -> None:
+        self.notify(Event("progress", text))

@@ -1,0 +1,45 @@
+"""Every setting of the engine, in one model that each host fills in its own way."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """What a user can choose. The terminal has one flag for each field."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str = Field(
+        "HuggingFaceTB/SmolLM3-3B",
+        min_length=1,
+        description="A Hugging Face model or a folder that holds one; with a server, its model",
+    )
+    base_url: str | None = Field(
+        None,
+        pattern=r"^https?://\S+$",
+        description="An OpenAI-compatible server to use, such as http://localhost:8080/v1",
+    )
+    assets: tuple[Path, ...] = Field(
+        (), description="A folder in which to look for a file that a request names"
+    )
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field(
+        "auto", description="Where the local model runs"
+    )
+    quantization: Literal["int8", "none"] = Field(
+        "int8", description="How the local model's weights are held"
+    )
+    attention: Literal["sdpa", "eager", "flash_attention_2"] = Field(
+        "sdpa", description="The local model's attention kernel"
+    )
+    max_new_tokens: int = Field(256, gt=0, description="The longest answer of the model, in tokens")
+    temperature: float = Field(0.0, ge=0, description="0 always takes the likeliest token")
+    top_p: float = Field(1.0, gt=0, le=1, description="Sample from this share of the probability")
+    seed: int = Field(0, description="Makes sampling repeatable")
+    server_timeout: float = Field(120.0, gt=0, description="Seconds to wait for a silent server")
+    script_timeout: float = Field(30.0, gt=0, description="Seconds that one program may run")
+    max_new_prims: int = Field(10_000, gt=0, description="Prims that one program may make")
+    max_message_length: int = Field(2000, gt=0, description="Characters in one message")
+    approve: bool = Field(False, description="Ask before running each program of the model")
+    show_prompts: bool = Field(False, description="Print the model's prompts and answers to stderr")

@@ -1,0 +1,129 @@
+"""Colour words to linear RGB, and back."""
+
+import colorsys
+import re
+from collections.abc import Sequence
+
+from omni.chat_usd.stage import words
+
+Rgb = tuple[float, float, float]
+
+NAMED: dict[str, Rgb] = {
+    "red": (0.8, 0.02, 0.02),
+    "crimson": (0.6, 0.01, 0.05),
+    "scarlet": (0.9, 0.03, 0.0),
+    "maroon": (0.22, 0.0, 0.0),
+    "burgundy": (0.22, 0.0, 0.02),
+    "orange": (0.95, 0.33, 0.01),
+    "amber": (1.0, 0.52, 0.0),
+    "coral": (1.0, 0.21, 0.08),
+    "peach": (1.0, 0.6, 0.38),
+    "brown": (0.25, 0.1, 0.03),
+    "tan": (0.64, 0.46, 0.26),
+    "beige": (0.8, 0.72, 0.55),
+    "cream": (0.98, 0.93, 0.75),
+    "ivory": (1.0, 1.0, 0.87),
+    "yellow": (0.95, 0.82, 0.02),
+    "gold": (1.0, 0.71, 0.1),
+    "olive": (0.22, 0.22, 0.0),
+    "lime": (0.35, 0.95, 0.02),
+    "green": (0.03, 0.55, 0.06),
+    "mint": (0.4, 0.9, 0.55),
+    "teal": (0.0, 0.3, 0.3),
+    "turquoise": (0.05, 0.75, 0.63),
+    "cyan": (0.0, 0.85, 0.9),
+    "blue": (0.02, 0.1, 0.8),
+    "navy": (0.0, 0.01, 0.2),
+    "indigo": (0.07, 0.0, 0.25),
+    "purple": (0.33, 0.03, 0.55),
+    "violet": (0.42, 0.1, 0.85),
+    "lavender": (0.6, 0.45, 0.9),
+    "magenta": (0.9, 0.02, 0.8),
+    "pink": (1.0, 0.35, 0.55),
+    "white": (0.95, 0.95, 0.95),
+    "silver": (0.7, 0.7, 0.72),
+    "grey": (0.35, 0.35, 0.35),
+    "gray": (0.35, 0.35, 0.35),
+    "charcoal": (0.05, 0.05, 0.055),
+    "black": (0.01, 0.01, 0.01),
+}
+_PALE, _DARK = ("light", "pale", "pastel", "sky", "baby"), ("dark", "deep", "forest")
+_WHITES: dict[str, Rgb] = {"warm": (1.0, 0.87, 0.76), "cool": (0.8, 0.89, 1.0)}
+SHADES = (*_PALE, *_DARK, *_WHITES, "bright")
+_HUES = ((14, "red"), (43, "orange"), (72, "yellow"), (165, "green"), (190, "cyan"), (255, "blue"))
+_MORE_HUES = ((290, "purple"), (340, "pink"), (361, "red"))
+_HEX = r"#(?:[0-9a-f]{6}|[0-9a-f]{3})\b"
+
+
+def _from_srgb(channel: float) -> float:
+    return channel / 12.92 if channel <= 0.04045 else float(((channel + 0.055) / 1.055) ** 2.4)
+
+
+def _name(word: str) -> str | None:
+    return words.respelt(word, NAMED)
+
+
+def parse(colour: object) -> Rgb | None:
+    """Words, `#rrggbb`, or three numbers: linear up to 1, else sRGB up to 255."""
+    if isinstance(colour, str):
+        return _from_text(colour.strip().lower())
+    channels = [float(channel) for channel in colour]  # type: ignore[attr-defined]
+    if len(channels) != 3 or not all(0 <= channel <= 255 for channel in channels):
+        return None
+    if max(channels) > 1:
+        channels = [_from_srgb(channel / 255) for channel in channels]
+    return channels[0], channels[1], channels[2]
+
+
+def _from_text(text: str) -> Rgb | None:
+    if re.fullmatch(_HEX, text):
+        digits = text[1:] if len(text) == 7 else "".join(digit * 2 for digit in text[1:])
+        return parse([_from_srgb(channel / 255) for channel in bytes.fromhex(digits)])
+    parts = words.split(text)
+    names = [_name(part) for part in parts if part not in SHADES]
+    if not names or not all(names):
+        return None
+    if names == ["white"] and parts[0] in _WHITES:
+        return _WHITES[parts[0]]
+    rgb = NAMED[str(names[0])]
+    if parts[0] in _PALE:
+        return parse([channel + (1 - channel) * 0.4 for channel in rgb])
+    return parse([channel * 0.35 for channel in rgb]) if parts[0] in _DARK else rgb
+
+
+def mentioned(text: str) -> list[str]:
+    """Each colour in a sentence, with its shade, spelt rightly."""
+    found = re.findall(_HEX, text.lower())
+    parts = re.findall(r"\b[a-z]+\b|[^\w\s-]", re.sub(_HEX, "", text.lower()))
+    previous = ""
+    for part in parts:
+        name = _name(part)
+        if name and previous in NAMED:
+            found[-1] += f" {name}"
+        elif name:
+            # "Make the light red" has no shade, and "make it light red" has.
+            if previous in SHADES:
+                found.append(f"{previous} {name}")
+            found.append(name)
+        previous = name or part
+    return found
+
+
+def family(rgb: Sequence[float]) -> str:
+    """The everyday word for a colour."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*(max(channel, 0) for channel in rgb))
+    if value < 0.08 or (value < 0.12 and saturation < 0.5):
+        return "black"
+    if saturation < 0.25:
+        return "white" if value >= 0.8 else "grey"
+    name = next(name for limit, name in _HUES + _MORE_HUES if hue * 360 < limit)
+    return "brown" if name == "orange" and value < 0.75 else name
+
+
+def describe(rgb: Sequence[float]) -> str:
+    for shade in ("", "light ", "dark ", "warm ", "cool "):
+        for name in NAMED:
+            known = _from_text(shade + name)
+            if known and all(abs(a - b) < 1e-4 for a, b in zip(known, rgb, strict=True)):
+                return shade + name
+    return family(rgb)

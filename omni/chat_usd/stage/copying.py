@@ -1,0 +1,90 @@
+"""Copies a prim into the edit target, with its references and variants where that can be done."""
+
+import os
+from collections.abc import Callable
+
+from pxr import Sdf, Usd, UsdUtils
+
+from omni.chat_usd.stage.patch import ensure_prim
+from omni.chat_usd.stage.scene import Scene, subtree
+
+_ARCS = frozenset(
+    "references payload inheritPaths specializes variantSelection variantSetNames instanceable "
+    "specifier typeName".split()
+)
+
+
+def path_from(folder: str, file: str) -> str:
+    """`file` as a layer in `folder` should name it: relative where both are on one drive."""
+    if not (os.path.isabs(folder) and os.path.isabs(file)):
+        return file
+    if os.path.splitdrive(folder)[0] != os.path.splitdrive(file)[0]:
+        return file
+    relative = os.path.relpath(file, folder).replace(os.sep, "/")
+    return relative if relative.startswith("../") else f"./{relative}"
+
+
+def anchored_to(folder: str) -> Callable[[Sdf.Layer, str], str]:
+    """Rewrites a layer's asset path so that it means the same from `folder`."""
+
+    def anchor(source: Sdf.Layer, asset: str) -> str:
+        if not asset or os.path.isabs(asset) or source.anonymous:
+            return asset
+        return path_from(folder, source.ComputeAbsolutePath(asset))
+
+    return anchor
+
+
+def comes_from_ancestor(prim: Usd.Prim) -> Sdf.PrimSpec | None:
+    """The spec, if any, that a parent's reference, payload or variant brings in for this prim."""
+    if prim.IsInstanceProxy():
+        return prim.GetPrimStack()[0]
+    for node in prim.GetPrimIndex().rootNode.children:
+        pending = [node] if node.IsDueToAncestor() else []
+        for inner in pending:
+            pending += inner.children
+            for layer in inner.layerStack.layers:
+                if (spec := layer.GetPrimAtPath(inner.path)) and spec.specifier == Sdf.SpecifierDef:
+                    return spec
+    return None
+
+
+def flatten(scene: Scene, source: Usd.Prim, path: Sdf.Path) -> Usd.Prim:
+    """A copy of the composed prim, whose links to its own parts point at the copy's."""
+    root = source.GetPath()
+    for prim in list(subtree(source)):
+        scene.tick()
+        copy = scene.stage.DefinePrim(prim.GetPath().ReplacePrefix(root, path), prim.GetTypeName())
+        for key, value in prim.GetAllAuthoredMetadata().items():
+            if key not in _ARCS:
+                copy.SetMetadata(key, value)
+        for original in prim.GetAuthoredProperties():
+            twin = original.FlattenTo(copy)
+            if isinstance(twin, Usd.Relationship):
+                twin.SetTargets([link.ReplacePrefix(root, path) for link in original.GetTargets()])
+            elif links := original.GetConnections():
+                twin.SetConnections([link.ReplacePrefix(root, path) for link in links])
+    return scene.stage.GetPrimAtPath(path)
+
+
+def duplicate(scene: Scene, source: Usd.Prim) -> Usd.Prim:
+    """A copy beside the original in the hierarchy, and at the same place."""
+    parent = scene.opened(source.GetParent())
+    source = scene.stage.GetPrimAtPath(source.GetPath())
+    path = scene.free_path(parent.GetPath(), source.GetName())
+    target = scene.stage.GetEditTarget()
+    layer = target.GetLayer()
+    scene.made.append(path)
+    if comes_from_ancestor(source) or not target.GetMapFunction().isIdentity:
+        return flatten(scene, source, path)
+    merged = layer
+    if any(
+        other != layer and other.GetPrimAtPath(source.GetPath())
+        for other in scene.stage.GetLayerStack()
+    ):
+        merged = UsdUtils.FlattenLayerStack(
+            scene.stage, anchored_to(os.path.dirname(layer.realPath))
+        )
+    ensure_prim(layer, parent.GetPath())
+    Sdf.CopySpec(merged, source.GetPath(), layer, path)
+    return scene.stage.GetPrimAtPath(path)

@@ -1,0 +1,135 @@
+"""Runs a program on a stage as one transaction: all of it shows, or none of it stays."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from pxr import Sdf, Usd
+
+from omni.chat_usd.stage import guard, report, words
+from omni.chat_usd.stage.diff import read_diff
+from omni.chat_usd.stage.errors import Halt, Refusal
+from omni.chat_usd.stage.index import Index
+from omni.chat_usd.stage.interpreter import Interpreter
+from omni.chat_usd.stage.journal import Journal
+from omni.chat_usd.stage.metafunctions import bind_all
+from omni.chat_usd.stage.overruled import check_visible
+from omni.chat_usd.stage.patch import Patch
+from omni.chat_usd.stage.scene import Context, Scene
+
+
+class Access(Enum):
+    EDIT = auto()
+    READ = auto()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`hidden` holds dotted names that the program may not use."""
+
+    access: Access = Access.EDIT
+    metafunctions: bool = True
+    hidden: Collection[str] = ()
+    seconds: float = 30
+    should_stop: Callable[[], bool] = bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`patch` is None where nothing changed. `focus` is what "it" means next."""
+
+    patch: Patch | None = None
+    description: str = ""
+    changed: list[str] = field(default_factory=list)
+    output: str = ""
+    answers: list[str] = field(default_factory=list)
+    focus: list[str] = field(default_factory=list)
+
+
+class Editor:
+    """Owns a stage's journal and index. Call it on the host's main thread, and `close` it."""
+
+    def __init__(self, stage: Usd.Stage) -> None:
+        self.stage = stage
+        self.journal = Journal(stage)
+        self.index = Index(stage)
+
+    def close(self) -> None:
+        self.journal.close()
+        self.index.close()
+
+    def scene(self, context: Context | None = None) -> Scene:
+        return Scene(self.stage, self.index, context)
+
+    def _watchman(self, context: Context, rules: Rules) -> Callable[[], None]:
+        deadline = time.monotonic() + rules.seconds
+
+        def tick() -> None:
+            if rules.should_stop():
+                raise Halt("The program was stopped.")
+            if time.monotonic() > deadline:
+                raise Halt(f"The program ran for more than {rules.seconds:g} seconds.")
+            if self.journal.prims_made > context.max_new_prims:
+                raise Halt(f"The program made more than {context.max_new_prims:,} prims.")
+
+        return tick
+
+    def run(
+        self, source: str, context: Context | None = None, rules: Rules | None = None
+    ) -> Outcome:
+        """Raises a `StageError`, with the stage as it was, where the program cannot stand."""
+        context, rules = context or Context(), rules or Rules()
+        hidden = guard.last_names(rules.hidden)
+        program = guard.inspect_program(source, hidden)
+        scene, answers = self.scene(context), list[str]()
+        names = {"stage": self.stage, **(bind_all(scene, answers) if rules.metafunctions else {})}
+        self.journal.begin(
+            edits_any_layer=program.uses_pxr, trust_notices=not program.batches_edits
+        )
+        try:
+            scene.tick = self._watchman(context, rules)
+            output = Interpreter(scene.tick, hidden).run(program, names)
+        except BaseException as error:
+            self.journal.replay(self.journal.end(), forward=False)
+            raise self._locked_layer(error) or error from None
+        scene.tick = lambda: None
+        patch, kept = self.journal.end(), False
+        try:
+            description, changed = self._review(scene, patch, rules) if patch else ("", [])
+            kept = bool(description)
+        finally:
+            if not kept:
+                self.journal.replay(patch, forward=False)
+        focus = [str(prim.GetPath()) for prim in scene.prims(scene.focus)]
+        if kept and not scene.subjects:
+            focus = [str(p.GetPath()) for p in scene.prims(Sdf.Path.RemoveDescendentPaths(changed))]
+        return Outcome(patch if kept else None, description, changed, output, answers, focus)
+
+    def _locked_layer(self, error: BaseException) -> Refusal | None:
+        """USD words this differently for each kind of edit."""
+        layer = self.stage.GetEditTarget().GetLayer()
+        if layer and not layer.permissionToEdit and "USD:" in str(error):
+            return Refusal(f"Edits go to {layer.GetDisplayName()}, which is locked.")
+        return None
+
+    def _review(self, scene: Scene, patch: Patch, rules: Rules) -> tuple[str, list[str]]:
+        if rules.access is Access.READ:
+            raise Refusal("A look-up may not change the stage.")
+        scene.allow_new(patch.count_new_prims())
+        check_visible(self.stage, patch)
+        if diff := read_diff(scene, self.journal, [patch]):
+            return report.describe(scene, diff), diff.paths
+        unseen = {
+            str(path.GetPrimOrPrimVariantSelectionPath())
+            for part in patch.layers
+            for path in (*part.differences.specs, *part.differences.fields)
+            if path.ContainsPrimVariantSelection()
+        }
+        if not unseen:
+            return "", []
+        owners = sorted({path.partition("{")[0] for path in unseen})
+        return (
+            f"Edited {words.listed(sorted(unseen))}, in a variant that does not show now.",
+            owners,
+        )

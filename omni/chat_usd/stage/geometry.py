@@ -1,0 +1,193 @@
+"""Bounds, and what follows from them: sizes, what rests on what, and what is one object.
+
+Bounds come from the shapes themselves, since an authored extent can be stale.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from pxr import Gf, Usd, UsdGeom
+
+from omni.chat_usd.stage import words
+from omni.chat_usd.stage.scene import (
+    EVERYWHERE,
+    Scene,
+    children,
+    contains,
+    is_geometry,
+    is_light,
+    is_shading,
+)
+
+CONTACT = 0.015  # Metres within which two surfaces touch.
+_MOST_PARTS = 40
+
+
+def _shapes(scene: Scene, root: Usd.Prim) -> list[tuple[Gf.Range3d, Gf.Matrix4d]]:
+    key = ("shapes", root.GetPath())
+    if key not in scene.cache:
+        shown: list[tuple[Gf.Range3d, Gf.Matrix4d]] = []
+        unseen: list[tuple[Gf.Range3d, Gf.Matrix4d]] = []
+        walk = iter(Usd.PrimRange(root, EVERYWHERE))
+        for prim in filter(is_geometry, walk):
+            scene.tick()
+            if prim.IsA(UsdGeom.PointInstancer):
+                walk.PruneChildren()
+            shape = UsdGeom.Boundable(prim)
+            corners = UsdGeom.Boundable.ComputeExtentFromPlugins(shape, scene.time)
+            corners = corners or shape.GetExtentAttr().Get(scene.time)
+            if corners and not (box := Gf.Range3d(*map(Gf.Vec3d, corners))).IsEmpty():
+                seen = scene.is_visible(prim) and shape.ComputePurpose() != UsdGeom.Tokens.guide
+                (shown if seen else unseen).append((box, scene.world(prim)))
+        scene.cache[key] = shown or unseen
+    return list(scene.cache[key])
+
+
+def has_shape(scene: Scene, prim: Usd.Prim) -> bool:
+    return bool(_shapes(scene, prim))
+
+
+def bounds(scene: Scene, prim: Usd.Prim, frame: Gf.Matrix4d | None = None) -> Gf.Range3d:
+    """In world space, or after `frame` maps world space. A light or a camera is a point."""
+    frame = frame or Gf.Matrix4d(1)
+    box = Gf.Range3d()
+    for extent, matrix in _shapes(scene, prim):
+        box.UnionWith(Gf.BBox3d(extent, matrix * frame).ComputeAlignedRange())
+    if box.IsEmpty():
+        box.UnionWith(frame.Transform(scene.world(prim).ExtractTranslation()))
+    return box
+
+
+def union(scene: Scene, prims: Iterable[Usd.Prim]) -> Gf.Range3d:
+    box = Gf.Range3d()
+    for prim in prims:
+        box.UnionWith(bounds(scene, prim))
+    return box
+
+
+def centre(scene: Scene, prim: Usd.Prim) -> Gf.Vec3d:
+    return bounds(scene, prim).GetMidpoint()
+
+
+def reach(box: Gf.Range3d, direction: Gf.Vec3d) -> float:
+    """From the middle of the box to its farthest point in a direction."""
+    return float(sum(abs(part) for part in Gf.CompMult(box.GetSize(), direction)) / 2)
+
+
+def base(scene: Scene, box: Gf.Range3d) -> Gf.Vec3d:
+    return box.GetMidpoint() - scene.up * reach(box, scene.up)
+
+
+def own_axes(scene: Scene, prim: Usd.Prim) -> dict[str, int]:
+    """Which of the prim's own axes is its width, its depth and its height."""
+    rows = [scene.world(prim).GetRow3(axis).GetNormalized() for axis in range(3)]
+    height = max(range(3), key=lambda axis: abs(Gf.Dot(rows[axis], scene.up)))
+    width, depth = (axis for axis in range(3) if axis != height)
+    return {"width": width, "depth": depth, "height": height}
+
+
+def dimensions(scene: Scene, prim: Usd.Prim) -> dict[str, float]:
+    """Along its own axes, so that turning a thing does not widen it."""
+    world = scene.world(prim)
+    if not world.GetDeterminant():
+        return dict.fromkeys(("width", "depth", "height"), 0.0)
+    size = bounds(scene, prim, world.GetInverse()).GetSize()
+    axes = own_axes(scene, prim).items()
+    return {name: size[axis] * world.GetRow3(axis).GetLength() for name, axis in axes}
+
+
+def size_text(scene: Scene, prim: Usd.Prim) -> str:
+    width, depth, height = map(scene.length_text, dimensions(scene, prim).values())
+    if width == depth == height:
+        return f"{width} across"
+    return f"{width} wide, {depth} deep and {height} tall"
+
+
+def contact(scene: Scene, box: Gf.Range3d) -> float:
+    """How near is touching: more for things so big that `CONTACT` is lost in rounding."""
+    return float(max(CONTACT / scene.metres_per_unit, box.GetSize().GetLength() * 1e-3))
+
+
+def gap(one: Gf.Range3d, other: Gf.Range3d) -> float:
+    apart = (max(one.min[a] - other.max[a], other.min[a] - one.max[a], 0) for a in range(3))
+    return float(Gf.Vec3d(*apart).GetLength())
+
+
+def overlap(one: Gf.Range3d, other: Gf.Range3d, slack: float) -> bool:
+    return all(min(one.max[a] - other.min[a], other.max[a] - one.min[a]) > slack for a in range(3))
+
+
+def is_over(scene: Scene, box: Gf.Range3d, support: Gf.Range3d) -> bool:
+    middle = box.GetMidpoint()
+    across = (axis for axis in range(3) if axis != scene.up_index)
+    return all(support.min[axis] <= middle[axis] <= support.max[axis] for axis in across)
+
+
+def surfaces(scene: Scene, prim: Usd.Prim) -> list[Gf.Range3d]:
+    """The box of each part, whose top something can stand on: a seat, or one shelf of a rack."""
+    return [Gf.BBox3d(*shape).ComputeAlignedRange() for shape in _shapes(scene, prim)]
+
+
+def rests_on(scene: Scene, prim: Usd.Prim, support: Usd.Prim) -> bool:
+    if contains(support, prim) or contains(prim, support) or not has_shape(scene, prim):
+        return False
+    box, up = bounds(scene, prim), scene.up_index
+    return any(
+        abs(box.min[up] - top.max[up]) <= contact(scene, box) and is_over(scene, box, top)
+        for top in [bounds(scene, support), *surfaces(scene, support)]
+    )
+
+
+def _is_model(prim: Usd.Prim) -> bool:
+    kind = Usd.ModelAPI(prim).GetKind()
+    brought_in = prim.IsInstance() or prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()
+    return kind == "component" or (bool(brought_in) and kind not in ("group", "assembly"))
+
+
+def _is_folder(prim: Usd.Prim) -> bool:
+    last = words.split(prim.GetName())[-1:]
+    return not prim.IsA(UsdGeom.Xformable) or last != [words.singular(word) for word in last]
+
+
+def is_group(scene: Scene, prim: Usd.Prim) -> bool:
+    """Whether a person sees several things here. A table's parts touch; a room's things do not."""
+    if is_geometry(prim) or is_light(prim) or prim.IsA(UsdGeom.Camera) or _is_model(prim):
+        return False
+    if _is_folder(prim) or prim.GetParent().IsPseudoRoot() or Usd.ModelAPI(prim).IsGroup():
+        return True
+    members = children(prim)
+    parts = [part for part in members if has_shape(scene, part)]
+    if not parts or len(parts) > _MOST_PARTS:
+        return bool(members)
+    if any(_is_model(part) or is_group(scene, part) for part in parts):
+        return len(parts) > 1
+    boxes = [bounds(scene, part) for part in parts]
+    near = max(
+        contact(scene, bounds(scene, prim)), 0.02 * bounds(scene, prim).GetSize().GetLength()
+    )
+    cluster = list(range(len(parts)))
+    for a, b in combinations(range(len(parts)), 2):
+        if gap(boxes[a], boxes[b]) <= near:
+            cluster = [cluster[a] if label == cluster[b] else label for label in cluster]
+    return len(set(cluster)) > 1
+
+
+def objects(
+    scene: Scene, root: Usd.Prim | None = None, around: Iterable[Usd.Prim] = ()
+) -> list[Usd.Prim]:
+    """The things that a person sees, lights and cameras too. What holds `around` is opened up."""
+    holders = {path for prim in around for path in prim.GetPath().GetPrefixes()[:-1]}
+
+    def walk(parent: Usd.Prim) -> Iterator[Usd.Prim]:
+        for prim in children(parent):
+            scene.tick()
+            if is_shading(prim):
+                continue
+            if prim.GetPath() in holders or is_group(scene, prim):
+                if is_geometry(prim):
+                    yield prim
+                yield from walk(prim)
+            elif prim.IsA(UsdGeom.Xformable) or has_shape(scene, prim):
+                yield prim
+
+    return list(walk(root or scene.stage.GetPseudoRoot()))

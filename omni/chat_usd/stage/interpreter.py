@@ -1,0 +1,147 @@
+"""Runs a guarded program once, with only the names that it is allowed, and keeps its output."""
+
+import builtins
+import importlib
+import io
+import re
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from pxr import Sdf, Tf, Usd
+
+from omni.chat_usd.stage import guard
+from omni.chat_usd.stage.errors import Halt, Refusal, ScriptError, StageError
+
+MAX_OUTPUT = 10_000
+MAX_RANGE = 10_000_000
+_BUILTINS = """
+    abs all any bool bytes callable chr classmethod dict dir divmod enumerate filter float format
+    frozenset hasattr hash hex int isinstance issubclass iter len list map max min next object ord
+    pow property repr reversed round set slice sorted staticmethod str sum super tuple type zip
+    __build_class__ ArithmeticError AssertionError AttributeError Exception ImportError IndexError
+    KeyError LookupError NameError NotImplementedError RuntimeError StopIteration TypeError
+    ValueError ZeroDivisionError
+""".split()
+# One C call can loop for ever on the first three, out of the time limit's reach.
+_LEFT_OUT = {"itertools": ("count", "cycle", "repeat"), "typing": ("get_type_hints",)}
+
+
+def _copy_spec(source: Sdf.Layer, old: str, target: Sdf.Layer, new: str, *rest: object) -> bool:
+    if source == target and Sdf.Path(new).HasPrefix(old):
+        raise ValueError("a spec cannot be copied into itself")
+    return bool(Sdf.CopySpec(source, old, target, new, *rest))
+
+
+def _needing_an_argument(function: Callable[..., object]) -> Callable[..., object]:
+    """For the USD calls that end the process when they are given None."""
+
+    def checked(*arguments: object) -> object:
+        if not all(arguments):
+            raise ValueError("a layer or stage is missing")
+        return function(*arguments)
+
+    return checked
+
+
+def _range(*arguments: int) -> range:
+    if range(*arguments)[MAX_RANGE:]:
+        raise Refusal(f"A range may have at most {MAX_RANGE:,} items.")
+    return range(*arguments)
+
+
+def _stand_in(name: str) -> SimpleNamespace:
+    """A module's public names without the modules that it imports; changing it harms nobody."""
+    members = {
+        key: value
+        for key, value in vars(importlib.import_module(name)).items()
+        if key[0] != "_"
+        and not isinstance(value, ModuleType)
+        and key not in _LEFT_OUT.get(name, ())
+    }
+    if name == "pxr.Sdf":
+        members["CopySpec"] = _copy_spec
+    if name == "pxr.Usd":
+        members["NamespaceEditor"] = _needing_an_argument(Usd.NamespaceEditor)
+    return SimpleNamespace(**members)
+
+
+def usd_reason(error: Tf.ErrorException) -> str:
+    """USD's own words, without its source locations."""
+    first = error.args[0] if error.args else error
+    text = str(getattr(first, "commentary", first))
+    return " ".join(text.split()).strip("'").rstrip(".")[:300]
+
+
+def _explain(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == guard.FILE_NAME]
+    if isinstance(error, Tf.ErrorException):
+        cause = f"USD: {usd_reason(error)}"
+    else:
+        cause = f"{type(error).__name__}: {re.sub(r'did not match C[+][+].*', '', str(error), flags=re.S)}"
+    where = f" on line {lines[-1]}" if lines else ""
+    return f"The program failed{where}: {' '.join(cause.split()).rstrip('.:')[:300]}."
+
+
+class Interpreter:
+    """One run of one program."""
+
+    def __init__(self, tick: Callable[[], None], hidden: Collection[str] = ()) -> None:
+        self._tick, self._hidden = tick, hidden
+        self._output = io.StringIO()
+        self._pxr = {name: _stand_in(f"pxr.{name}") for name in guard.PXR_MODULES}
+
+    def _print(self, *values: object, sep: str = " ", end: str = "\n", **_options: object) -> None:
+        if self._output.tell() <= MAX_OUTPUT:
+            print(*values, sep=sep, end=end, file=self._output)
+
+    def _import(
+        self, name: str, _globals: object, _locals: object, members: object, _level: int
+    ) -> object:
+        guard.check_import(name)
+        package, _, module = name.partition(".")
+        if package != "pxr":
+            return _stand_in(name)
+        return self._pxr[module] if module and members else SimpleNamespace(**self._pxr)
+
+    def _get_attribute(self, owner: object, name: str, *default: object) -> object:
+        guard.check_attribute(name, self._hidden)
+        found = getattr(owner, name, *default)
+        return _needing_an_argument(found) if name == "TransferContent" else found
+
+    def _checked_tick(self) -> bool:
+        self._tick()
+        return True
+
+    def run(self, program: guard.Program, names: Mapping[str, object]) -> str:
+        """Return what the program printed, or raise a `StageError`."""
+        allowed = {name: getattr(builtins, name) for name in _BUILTINS} | {
+            "print": self._print,
+            "range": _range,
+            "getattr": self._get_attribute,
+            "__import__": self._import,
+            guard.GET_ATTRIBUTE: self._get_attribute,
+            guard.TICK: self._checked_tick,
+        }
+        scope: dict[str, Any] = {"__builtins__": allowed, "__name__": "__main__"}
+        scope |= {**self._pxr, "math": _stand_in("math"), **names}
+        failure: StageError | None = None
+        try:
+            exec(program.code, scope)
+            self._tick()  # The program may have swallowed a halt.
+        except StageError as error:
+            traceback.clear_frames(error.__traceback__)
+            failure = error.with_traceback(None)
+        except Halt as halt:
+            failure = ScriptError(str(halt))
+        except Exception as error:
+            failure = ScriptError(_explain(error))
+        finally:
+            # A live frame or generator can hold a change block open, and with it every notice.
+            scope.clear()
+        if failure:
+            raise failure
+        output = self._output.getvalue().strip()
+        return output if len(output) <= MAX_OUTPUT else f"{output[:MAX_OUTPUT]}… (cut)"

@@ -1,0 +1,192 @@
+"""Records any edit of a stage as a patch, and applies patches exactly.
+
+USD tells of an edit only afterwards, and without the old value. So the journal keeps a shadow
+of each layer, and compares the two wherever notices point. Edits made by others between
+transactions go into the shadows, never into a patch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pxr import Sdf, Tf, Usd
+
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.layer_diff import ROOT, compare
+from omni.chat_usd.stage.patch import LayerPatch, Patch, StageState
+
+
+def _copy_of(layer: Sdf.Layer) -> Sdf.Layer:
+    copy = Sdf.Layer.CreateAnonymous(".usdc")  # Ten times quicker to fill than a text layer.
+    copy.TransferContent(layer)
+    return copy
+
+
+@dataclass
+class _Tracked:
+    """`layer` is a strong handle: a muted or removed layer would be freed with its edits.
+
+    A layer with no `shadow` is the same as its file.
+    """
+
+    layer: Sdf.Layer
+    shadow: Sdf.Layer | None = None
+    subtrees: set[Sdf.Path] = field(default_factory=set)
+    spots: set[Sdf.Path] = field(default_factory=set)
+
+    def take_patch(self) -> LayerPatch | None:
+        """What has changed since the shadow, which is brought up to date."""
+        subtrees, spots, self.subtrees, self.spots = self.subtrees, self.spots, set(), set()
+        if not (subtrees or spots):
+            return None
+        if not self.shadow:
+            self.shadow = Sdf.Layer.CreateAnonymous(".usdc")
+            if not self.layer.anonymous:
+                self.shadow.TransferContent(Sdf.Layer.OpenAsAnonymous(self.layer.identifier))
+        if not (differences := compare(self.shadow, self.layer, subtrees, spots)):
+            return None
+        patch = LayerPatch(self.layer, self.shadow, differences)
+        with Sdf.ChangeBlock():
+            patch.write(self.shadow, after=True)
+        return patch
+
+
+class Journal:
+    """One for each stage. Use it on the thread that edits the stage, and `close` it."""
+
+    def __init__(self, stage: Usd.Stage) -> None:
+        self._stage = stage
+        self._tracked: dict[str, _Tracked] = {}
+        self._unplaced: list[_Tracked] = []  # Changed, and no notice has said where yet.
+        self._replaying: set[str] = set()
+        self._outside_edits = 0
+        self._start: StageState | None = None
+        self._trust_notices = True
+        self._subtrees: set[Sdf.Path] = set()
+        self._spots: set[Sdf.Path] = set()
+        self._made: set[Sdf.Path] = set()
+        self._listeners = [
+            Tf.Notice.RegisterGlobally(Sdf.Notice.LayersDidChange, self._on_layers),
+            Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_objects, stage),
+        ]
+
+    def close(self) -> None:
+        for listener in self._listeners:
+            listener.Revoke()
+        self._tracked.clear()
+
+    @property
+    def prims_made(self) -> int:
+        """In the open transaction so far, outside change blocks."""
+        return len(self._made)
+
+    def _track(self, layer: Sdf.Layer) -> _Tracked:
+        name = layer.identifier
+        if name not in self._tracked:
+            self._tracked[name] = _Tracked(Sdf.Layer.FindOrOpen(name))
+        return self._tracked[name]
+
+    def _give_up_placing(self) -> None:
+        for tracked in self._unplaced:
+            tracked.subtrees.add(ROOT)
+        self._unplaced = []
+
+    def _on_layers(self, notice: Sdf.Notice.LayersDidChange, _sender: object) -> None:
+        self._give_up_placing()
+        for layer in filter(None, notice.GetLayers()):
+            if self._start and not layer.anonymous and layer.dirty and layer.realPath:
+                self._track(layer)
+            if layer.identifier in self._tracked and layer.identifier not in self._replaying:
+                self._unplaced.append(self._tracked[layer.identifier])
+
+    def _on_objects(self, notice: Usd.Notice.ObjectsChanged, _sender: object) -> None:
+        subtrees, spots = notice.GetResyncedPaths(), notice.GetChangedInfoOnlyPaths()
+        target = self._stage.GetEditTarget()
+        if self._start:
+            self._subtrees.update(subtrees)
+            self._spots.update(spots)
+            self._made.update(path for path in subtrees if self._is_new(target, path))
+        unmapped = target.GetMapFunction().isIdentityPathMapping
+        if (subtrees or spots) and unmapped and self._trust_notices:
+            for tracked in [t for t in self._unplaced if self._stage.HasLocalLayer(t.layer)]:
+                tracked.subtrees.update(subtrees)
+                tracked.spots.update(spots)
+                self._unplaced.remove(tracked)
+        self._give_up_placing()
+
+    def _is_new(self, target: Usd.EditTarget, path: Sdf.Path) -> bool:
+        spec = path.IsPrimPath() and target.IsValid() and target.GetLayer().GetPrimAtPath(path)
+        if not spec or spec.specifier != Sdf.SpecifierDef:
+            return False
+        tracked = self._tracked.get(spec.layer.identifier)
+        return not (tracked and tracked.shadow and tracked.shadow.GetPrimAtPath(path))
+
+    def _catch_up(self) -> None:
+        """Take other people's edits into the shadows."""
+        self._give_up_placing()
+        for tracked in list(self._tracked.values()):
+            if not (tracked.subtrees or tracked.spots):
+                continue
+            self._outside_edits += 1
+            if ROOT in tracked.subtrees or not tracked.shadow:
+                tracked.subtrees, tracked.spots = set(), set()
+                tracked.shadow = _copy_of(tracked.layer)
+            else:
+                tracked.take_patch()
+
+    def begin(self, *, edits_any_layer: bool = False, trust_notices: bool = True) -> None:
+        """Open a transaction. Notices cannot be trusted where a script batches its edits."""
+        self._catch_up()
+        target = self._stage.GetEditTarget().GetLayer()
+        for layer in self._stage.GetUsedLayers():
+            tracked = self._track(layer)
+            at_risk = edits_any_layer or layer == target or layer.dirty or layer.anonymous
+            if not tracked.shadow and (at_risk or self._stage.HasLocalLayer(layer)):
+                tracked.shadow = _copy_of(layer)
+        self._subtrees, self._spots, self._made = set(), set(), set()
+        self._start, self._trust_notices = StageState.of(self._stage), trust_notices
+
+    def end(self) -> Patch:
+        """Close the transaction, and return what it did, which stays applied."""
+        assert self._start
+        states = (self._start, StageState.of(self._stage))
+        self._start, self._trust_notices = None, True
+        self._give_up_placing()
+        layers = [patch for t in list(self._tracked.values()) if (patch := t.take_patch())]
+        for layer in self._stage.GetUsedLayers():
+            self._track(layer)  # A redo needs the anonymous layers that the script brought in.
+        touched = frozenset(self._subtrees), frozenset(self._spots)
+        return Patch(layers, states, *touched, self._outside_edits)
+
+    def replay(self, patch: Patch, *, forward: bool) -> None:
+        """Apply or revert, without looking for other people's edits in the way."""
+        self._replaying = {part.layer.identifier for part in patch.layers}
+        try:
+            with Sdf.ChangeBlock():
+                for part in patch.layers:
+                    part.write(self._track(part.layer).shadow, forward)
+                    part.write(part.layer, forward)
+        finally:
+            self._replaying = set()
+        patch.states[forward].restore(self._stage, patch.states[not forward])
+
+    def apply(self, patches: Sequence[Patch], *, forward: bool) -> None:
+        """Apply or revert all the patches of a request, or refuse and change nothing."""
+        self._catch_up()
+        done: list[Patch] = []
+        for patch in patches if forward else reversed(patches):
+            if obstacle := self._obstacle(patch, forward):
+                for earlier in reversed(done):
+                    self.replay(earlier, forward=not forward)
+                raise Refusal(obstacle)
+            self.replay(patch, forward=forward)
+            done.append(patch)
+
+    def _obstacle(self, patch: Patch, forward: bool) -> str | None:
+        verb = "redo" if forward else "undo"
+        for part in patch.layers:
+            if not part.layer.permissionToEdit:
+                return f"I cannot {verb} that while {part.layer.GetDisplayName()} is locked."
+            if patch.outside_edits != self._outside_edits:
+                for path in part.conflicts(after=not forward):
+                    return f"I cannot {verb} that: it would lose a later edit of {path}."
+        return None

@@ -1,0 +1,179 @@
+"""Changes looks, and only those that were asked for.
+
+A material that others use too is copied first. New materials are `UsdPreviewSurface`; an
+existing one is edited through its own shader's inputs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade
+
+from omni.chat_usd.stage import copying, looks
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.looks import Look, bound_material, look_of, painted_parts
+from omni.chat_usd.stage.scene import Scene, ancestors, contains, is_shading, subtree
+
+Changes = Mapping[str, Callable[[Any], Any]]
+_TYPES = {
+    bool: Sdf.ValueTypeNames.Bool,
+    float: Sdf.ValueTypeNames.Float,
+    tuple: Sdf.ValueTypeNames.Color3f,
+}
+
+
+def _wanted(look: Look, changes: Changes) -> dict[str, Any]:
+    """The new values that differ from the look's."""
+    values = {}
+    for key, change in changes.items():
+        now = getattr(look, key)
+        value = looks.plain(change(getattr(Look(), key) if now is None else now))
+        if value != now:
+            values[key] = value
+    return values
+
+
+def _set_input(scene: Scene, shader: UsdShade.Shader, name: str, value: Any) -> None:
+    shader = UsdShade.Shader(scene.editable(shader.GetPrim()))
+    entry = shader.GetInput(name) or shader.CreateInput(name, _TYPES[type(value)])
+    attribute = entry.GetAttr()
+    if entry.HasConnectedSource():
+        sources = entry.GetValueProducingAttributes()
+        if sources and UsdShade.Input.IsInput(sources[0]):
+            attribute = sources[0]
+        else:
+            attribute.SetConnections([])
+    scene.write(attribute, Gf.Vec3f(*value) if isinstance(value, tuple) else value)
+
+
+def edit_material(scene: Scene, material: UsdShade.Material, changes: Changes) -> None:
+    for key, value in _wanted(looks.material_look(material, scene.time), changes).items():
+        able = [(s, dialect) for s, dialect in looks.shaders(material) if key in dialect.inputs]
+        if not able:
+            raise Refusal(f"I know no {key} input in the material {material.GetPath()}.")
+        for shader, dialect in able:
+            _set_input(scene, shader, str(looks.input_name(shader, dialect, key)), value)
+            for name, setting in dialect.switches.get(key, {}).items():
+                if setting or shader.GetInput(name):
+                    _set_input(scene, shader, name, setting)
+
+
+def _library(scene: Scene) -> Usd.Prim:
+    home = scene.home()
+    found = home.GetChild("Looks")
+    return found if found and found.IsActive() else scene.define("Looks", "Scope", home)
+
+
+def _new_material(scene: Scene, name: str, look: Look) -> UsdShade.Material:
+    material = UsdShade.Material(scene.define(name, "Material", _library(scene)))
+    shader = UsdShade.Shader.Define(scene.stage, material.GetPath().AppendChild("Surface"))
+    shader.CreateIdAttr(looks.PREVIEW_SURFACE)
+    surface = shader.CreateOutput("surface", Sdf.ValueTypeNames.Token)
+    material.CreateSurfaceOutput().ConnectToSource(surface)
+    if look.color:
+        _set_input(scene, shader, "diffuseColor", look.color)
+    if look.opacity != 1:
+        _set_input(scene, shader, "opacity", look.opacity)
+    return material
+
+
+def _bind(scene: Scene, prim: Usd.Prim, material: UsdShade.Material, strong: bool = False) -> None:
+    bindings = UsdShade.MaterialBindingAPI.Apply(scene.editable(prim))
+    strength = "strongerThanDescendants" if strong else UsdShade.Tokens.fallbackStrength
+    for purpose in ("", "preview", "full"):
+        parts = painted_parts(prim) if strong else [prim]
+        now = (UsdShade.MaterialBindingAPI(p).ComputeBoundMaterial(purpose)[0] for p in parts)
+        if any(found.GetPath() != material.GetPath() for found in now):
+            bindings.Bind(material, strength, purpose)
+
+
+def _free_from_ancestors(scene: Scene, part: Usd.Prim) -> None:
+    """Turn a binding that overrules this part into one binding for each part below it."""
+    for ancestor in ancestors(part):
+        binding = ancestor.GetRelationship("material:binding")
+        if binding and binding.GetMetadata("bindMaterialAs") == "strongerThanDescendants":
+            before = [(p.GetPath(), bound_material(p)) for p in painted_parts(ancestor)]
+            binding = scene.editable(ancestor).GetRelationship("material:binding")
+            binding.SetMetadata("bindMaterialAs", "weakerThanDescendants")
+            for path, material in before:
+                if material:
+                    _bind(scene, scene.stage.GetPrimAtPath(path), material)
+
+
+def bind(
+    scene: Scene, root: Usd.Prim, parts: Sequence[Usd.Prim], material: UsdShade.Material
+) -> None:
+    """Bind `parts` of `root`. An instance that takes it on all its parts stays an instance."""
+    paths = [part.GetPath() for part in parts]
+    for holder in subtree(root):
+        if holder.IsInstance() and not holder.IsInstanceProxy():
+            inside = {part.GetPath() for part in painted_parts(holder)}
+            if inside and inside.issubset(paths):
+                _free_from_ancestors(scene, holder)
+                _bind(scene, holder, material, strong=True)
+    for path in paths:
+        if bound_material(part := scene.stage.GetPrimAtPath(path)).GetPath() != material.GetPath():
+            _free_from_ancestors(scene, part)
+            _bind(scene, part := scene.stage.GetPrimAtPath(path), material)
+            shown, binding = UsdShade.MaterialBindingAPI(part).ComputeBoundMaterial()
+            if shown.GetPath() != material.GetPath():
+                layer = binding.GetPropertyStack()[0].layer.GetDisplayName()
+                raise Refusal(f"{binding.GetPath()} in {layer} overrules the material of {path}.")
+
+
+def _is_shared(scene: Scene, material: UsdShade.Material, roots: Sequence[Usd.Prim]) -> bool:
+    if material.GetPrim().IsInstanceProxy():
+        return True
+    for prim in subtree(scene.stage.GetPseudoRoot()):
+        if prim.HasAPI(UsdShade.MaterialBindingAPI) or prim.HasRelationship("material:binding"):
+            bindings = prim.GetAuthoredPropertiesInNamespace("material")
+            binds_it = any(
+                material.GetPath() in binding.GetTargets()
+                for binding in bindings
+                if isinstance(binding, Usd.Relationship)
+            )
+        else:  # Another material may be built on it.
+            binds_it = is_shading(prim) and _derives_from(prim, material)
+        if binds_it and not any(contains(root, prim) for root in roots):
+            return True
+    return False
+
+
+def _derives_from(prim: Usd.Prim, material: UsdShade.Material) -> bool:
+    own = prim.GetPath() == material.GetPath()
+    return not own and any(spec.path == material.GetPath() for spec in prim.GetPrimStack())
+
+
+def restyle(scene: Scene, roots: Sequence[Usd.Prim], changes: Changes) -> None:
+    """Change some properties of the look of every part under `roots`, and keep the others."""
+    groups: dict[Look, dict[Usd.Prim, list[Usd.Prim]]] = {}
+    for root in roots:
+        for part in painted_parts(root):
+            scene.tick()
+            groups.setdefault(look_of(scene, part), {}).setdefault(root, []).append(part)
+    for look, users in groups.items():
+        if not _wanted(look, changes):
+            continue
+        name = f"{next(iter(users)).GetName()}_Material"
+        old = UsdShade.Material.Get(scene.stage, look.material) if look.material else None
+        if old and (looks.shaders(old) or "color" not in changes):
+            material = old
+            if _is_shared(scene, old, roots):
+                path = scene.free_path(scene.opened(_library(scene)).GetPath(), name)
+                material = UsdShade.Material(copying.flatten(scene, old.GetPrim(), path))
+        else:
+            material = _new_material(scene, name, look)
+        edit_material(scene, material, changes)
+        for root, parts in users.items():
+            bind(scene, scene.stage.GetPrimAtPath(root.GetPath()), parts, material)
+
+
+def material_like(scene: Scene, source: Usd.Prim) -> UsdShade.Material:
+    """The material that `source` is, or that it has, or a new one in its display colour."""
+    if source.IsA(UsdShade.Material):
+        return UsdShade.Material(source)
+    parts = [part for part in painted_parts(source) if part.IsA(UsdGeom.Gprim)]
+    found = {look_of(scene, part) for part in parts}
+    if len(found) != 1:
+        raise Refusal(f"{source.GetPath()} has no single look. Name one of its parts.")
+    return bound_material(parts[0]) or _new_material(scene, f"{source.GetName()}_Material", *found)

@@ -1,0 +1,21 @@
+"""The language that the model speaks. It copies the user's words; these functions compute.
+
+Provisional: names and arguments change with the model.
+"""
+
+from omni.chat_usd.stage.metafunctions import (  # noqa: F401  Importing them fills the registry.
+    animation,
+    appearance,
+    arranging,
+    attributes,
+    composition,
+    creating,
+    dialogue,
+    hierarchy,
+    physics,
+    posing,
+    questions,
+)
+from omni.chat_usd.stage.metafunctions.registry import METAFUNCTIONS, Metafunction, bind_all
+
+__all__ = ["METAFUNCTIONS", "Metafunction", "bind_all"]

@@ -1,0 +1,230 @@
+"""Colours, materials, and the settings of lights and cameras."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pxr import Gf, Usd, UsdGeom, UsdLux, UsdShade
+
+from omni.chat_usd.stage import colours, looks, materials, quantities, words
+from omni.chat_usd.stage.errors import NoMatch, Question, Refusal, ScriptError
+from omni.chat_usd.stage.metafunctions.placing import Prims
+from omni.chat_usd.stage.metafunctions.registry import (
+    Angle,
+    Change,
+    Colour,
+    Number,
+    Things,
+    Words,
+    metafunction,
+)
+from omni.chat_usd.stage.quantities import Unit
+from omni.chat_usd.stage.resolver import find, find_any, find_one
+from omni.chat_usd.stage.scene import Scene, is_light, outermost, subtree
+
+_METAL: dict[str, Any] = {"metallic": 1.0, "roughness": 0.3}
+_SUBSTANCES: dict[str, dict[str, Any]] = {
+    "metal metallic": _METAL,
+    "steel iron aluminium aluminum silver": _METAL | {"color": (0.7, 0.7, 0.72)},
+    "chrome mirror": _METAL | {"roughness": 0.03, "color": (0.9, 0.9, 0.9)},
+    "gold golden brass": _METAL | {"color": colours.NAMED["gold"]},
+    "copper bronze": _METAL | {"color": (0.9, 0.45, 0.25)},
+    "glass": {"metallic": 0.0, "roughness": 0.02, "opacity": 0.2},
+    "plastic ceramic": {"metallic": 0.0, "roughness": 0.35},
+    "rubber fabric cloth": {"metallic": 0.0, "roughness": 0.9},
+    "wood wooden": {"metallic": 0.0, "roughness": 0.65, "color": (0.36, 0.19, 0.07)},
+    "concrete stone": {"metallic": 0.0, "roughness": 0.9, "color": (0.42, 0.42, 0.4)},
+    "polished shiny glossy gloss reflective smooth": {"roughness": 0.08},
+    "brushed satin frosted": {"roughness": 0.45},
+    "matte matt rough dull": {"roughness": 0.95},
+    "transparent translucent clear see": {"opacity": 0.4},
+    "opaque solid": {"opacity": 1.0},
+}
+FINISHES = {word: look for names, look in _SUBSTANCES.items() for word in names.split()}
+_IDLE = frozenset("a the material finish look like through stainless".split())
+
+
+def rgb(colour: Colour) -> colours.Rgb:
+    if not (found := colours.parse(colour)):
+        raise Question(
+            f'I do not know the colour "{colour}". Can you name another, or give its hex code?'
+        )
+    return found
+
+
+def _share(amount: Change) -> Callable[[float], float]:
+    """For values from 0 to 1, where "40%" is the value itself and "more" adds to it."""
+    text = str(amount).lower()
+    relative = bool({*quantities.MORE, *quantities.LESS}.intersection(text.split()))
+    sign = -1 if set(quantities.LESS).intersection(text.split()) else 1
+    if (vague := quantities.vagueness(amount)) is not None:
+        return lambda now: min(max(now + sign * vague * 0.6, 0.0), 1.0)
+    quantity = quantities.read(amount, Unit.PERCENT, Unit.TIMES)
+    if quantity.unit is Unit.TIMES and quantity.value > 1:
+        return lambda now: min(now * quantity.value**sign, 1.0)
+    value = quantity.value / (100 if quantity.unit is Unit.PERCENT else 1)
+    if not 0 <= value <= 1:
+        raise Refusal(f"{amount} is out of range: it must be from 0 to 1, or a percentage.")
+    return lambda now: min(max(now + sign * value, 0.0), 1.0) if relative else value
+
+
+def _always(value: object) -> Callable[[Any], object]:
+    return lambda _: value
+
+
+def _finish(text: str) -> dict[str, Any] | None:
+    """ "Brushed steel" and "red plastic" as values; None for words that are no finish."""
+    parts = [
+        words.respelt(word, FINISHES) or word for word in words.split(text) if word not in _IDLE
+    ]
+    rest = " ".join(word for word in parts if word not in FINISHES)
+    if not parts or (rest and not colours.parse(rest)):
+        return None
+    look = {k: v for word in FINISHES if word in parts for k, v in FINISHES[word].items()}
+    return look | ({"color": colours.parse(rest)} if rest else {})
+
+
+def _source(scene: Scene, text: str) -> Usd.Prim | dict[str, Any]:
+    """A material of that very name comes first, then a finish, then anything with a look."""
+    name = [word for word in words.split(text) if word not in ("the", "material")]
+    named = find_any(scene, [text] if text.startswith("/") else f"{' '.join(name)} material")
+    exact = [prim for prim in named if words.split(prim.GetName()) == name]
+    if len(exact) == 1:
+        return exact[0]
+    if not exact and (finish := _finish(text)):
+        return finish
+    if named and not text.startswith("/"):
+        return find_one(scene, f"{' '.join(name)} material")
+    try:
+        return find_one(scene, text)
+    except NoMatch:
+        known = words.listed(prim.GetName() for prim in find_any(scene, "materials"))
+        raise NoMatch(f'I know no material "{text}". The stage has {known or "none"}.') from None
+
+
+@metafunction
+def paint(
+    scene: Scene,
+    things: Things,
+    color: Colour | None = None,
+    material: Words | None = None,
+    roughness: Change | None = None,
+    metallic: Change | None = None,
+    opacity: Change | None = None,
+    transparency: Change | None = None,
+    glow: Colour | None = None,
+) -> Prims:
+    """Change the look. material: one on the stage, a finish such as glass, or a thing to match.
+
+    Others that shared the old material keep it. Name a material to change it for all its users.
+    """
+    prims = outermost(find(scene, things))
+    if bare := [prim.GetPath() for prim in prims if not looks.painted_parts(prim, 1)]:
+        raise Refusal(f"{words.listed(bare)} has no surface to paint.")
+    source = (
+        {}
+        if material is None
+        else _source(scene, str(getattr(material, "GetPath", material.__str__)()))
+    )
+    values = dict(source) if isinstance(source, dict) else {}
+    values |= {
+        key: rgb(colour) for key, colour in (("color", color), ("glow", glow)) if colour is not None
+    }
+    changes: dict[str, Callable[[Any], Any]] = {
+        key: _always(value) for key, value in values.items()
+    }
+    shares = (("roughness", roughness), ("metallic", metallic), ("opacity", opacity))
+    changes |= {key: _share(amount) for key, amount in shares if amount is not None}
+    if transparency is not None:
+        changes["opacity"] = lambda now: 1 - _share(transparency)(1 - now)
+    if not changes and not source:
+        raise Question("What should it look like?")
+    paths, solid = [prim.GetPath() for prim in prims], []
+    for prim in prims:
+        if prim.IsA(UsdShade.Material):
+            materials.edit_material(scene, UsdShade.Material(prim), changes)
+        elif looks.is_paintable(looks.painted_parts(prim, 1)[0]) or prim.IsA(UsdGeom.Subset):
+            solid.append(prim)
+        elif (tint := values.get("color") or values.get("glow")) and len(changes) == 1:
+            set_light(scene, prim, color=tint)
+        else:
+            raise Refusal(f"{prim.GetPath()} is a light, which has a colour and no material.")
+    if not isinstance(source, dict):
+        if len(solid) < len(prims):
+            raise Refusal("Only geometry can be given a material.")
+        chosen = materials.material_like(scene, source)
+        for prim in solid:
+            materials.bind(scene, prim, looks.painted_parts(prim), chosen)
+    materials.restyle(scene, scene.prims(prim.GetPath() for prim in solid), changes)
+    return scene.prims(paths)
+
+
+def _parts(scene: Scene, things: Things, test: Callable[[Usd.Prim], bool], noun: str) -> Prims:
+    prims = outermost(find(scene, things))
+    if not (found := [part for prim in prims for part in subtree(prim) if test(part)]):
+        raise Refusal(f"There is no {noun} in {words.listed(prim.GetPath() for prim in prims)}.")
+    return [scene.editable(part) for part in found]
+
+
+def _light_input(scene: Scene, attribute: Usd.Attribute, change: Callable[[Any], object]) -> None:
+    """Files from before USD 21 name these without `inputs:`; old and new readers both get it."""
+    legacy = attribute.GetPrim().GetAttribute(attribute.GetName().removeprefix("inputs:"))
+    if legacy and legacy.HasAuthoredValue():
+        if not attribute.HasAuthoredValue():
+            attribute.Set(legacy.Get(scene.time))
+        scene.update(legacy, change)
+    scene.update(attribute, change)
+
+
+@metafunction
+def set_light(
+    scene: Scene,
+    things: Things,
+    intensity: Change | None = None,
+    color: Colour | None = None,
+    temperature: Number | None = None,
+    cone: Angle | None = None,
+) -> Prims:
+    """Change a light. intensity: a number, "half", "20% more" or "a bit less"."""
+    if (intensity, color, temperature, cone) == (None,) * 4:
+        raise ScriptError("set_light needs an intensity, color, temperature or cone.")
+    lights = _parts(scene, things, is_light, "light")
+    for light in map(UsdLux.LightAPI, lights):
+        if intensity is not None:
+            change = quantities.change(intensity, _plain_intensity)
+            _light_input(scene, light.GetIntensityAttr(), change)
+            if light.GetIntensityAttr().Get(scene.time) < 0:
+                raise Refusal(f"That would give {light.GetPath()} a negative intensity.")
+        if color is not None:
+            _light_input(scene, light.GetColorAttr(), _always(Gf.Vec3f(*rgb(color))))
+        if temperature is not None:
+            kelvin = quantities.read(temperature, Unit.KELVIN).value
+            _light_input(scene, light.GetColorTemperatureAttr(), _always(kelvin))
+            _light_input(scene, light.GetEnableColorTemperatureAttr(), _always(True))
+        if cone is not None:
+            angle = UsdLux.ShapingAPI.Apply(light.GetPrim()).CreateShapingConeAngleAttr()
+            scene.write(angle, quantities.read(cone, Unit.DEGREE).value)
+    return lights
+
+
+def _plain_intensity(amount: object) -> float:
+    quantity = quantities.read(amount, Unit.KELVIN)  # Here "5k" is 5000.
+    return quantity.value * (1000 if quantity.unit is Unit.KELVIN else 1)
+
+
+def _millimetres(amount: object) -> float:
+    quantity = quantities.read(amount, Unit.METRE)
+    return quantity.value * (1000 if quantity.unit is Unit.METRE else 1)
+
+
+@metafunction
+def set_camera(scene: Scene, things: Things, lens: Change) -> Prims:
+    """Set the focal length."""
+    cameras = _parts(scene, things, lambda prim: prim.IsA(UsdGeom.Camera), "camera")
+    change = quantities.change(lens, _millimetres)
+    for camera in map(UsdGeom.Camera, cameras):
+        # A film back under 2 is in tenths of a metre, as USD's own convention has it.
+        unit = 0.01 if camera.GetHorizontalApertureAttr().Get(scene.time) < 2 else 1
+        scene.update(camera.GetFocalLengthAttr(), lambda now, unit=unit: change(now / unit) * unit)  # type: ignore[misc]
+        if camera.GetFocalLengthAttr().Get(scene.time) <= 0:
+            raise Refusal("A focal length must be above zero.")
+    return cameras

@@ -1,0 +1,179 @@
+"""Laying several things out, by their real bounds."""
+
+import math
+import random
+from typing import Literal
+
+from pxr import Gf
+
+from omni.chat_usd.stage import copying, geometry
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.geometry import base, bounds, reach, union
+from omni.chat_usd.stage.metafunctions import placing
+from omni.chat_usd.stage.metafunctions.placing import Direction, Prims, stand_at
+from omni.chat_usd.stage.metafunctions.posing import targets
+from omni.chat_usd.stage.metafunctions.registry import Count, Length, Things, metafunction
+from omni.chat_usd.stage.quantities import whole_number
+from omni.chat_usd.stage.scene import Scene
+
+Side = Literal["center", "top", "bottom", "left", "right", "front", "back", "x", "y", "z"]
+
+
+def _several(scene: Scene, things: Things) -> Prims:
+    """A group stands for its members."""
+    prims = targets(scene, things)
+    if len(prims) == 1 and geometry.is_group(scene, prims[0]):
+        return geometry.objects(scene, prims[0]) or prims
+    return prims
+
+
+def _need_two(prims: Prims) -> Prims:
+    if len(prims) < 2:
+        raise Refusal(f"That takes several things, and there is only {prims[0].GetPath()}.")
+    return prims
+
+
+def _pitch(scene: Scene, prims: Prims, way: Gf.Vec3d, spacing: Length | None) -> float:
+    """From centre to centre; a spacing too tight for that is the gap between them."""
+    widest = 2 * max(reach(bounds(scene, prim), way) for prim in prims)
+    if spacing is None:
+        return 1.5 * widest or 1 / scene.metres_per_unit
+    length = abs(scene.length(spacing))
+    return length if length >= widest * 0.999 else widest + length
+
+
+@metafunction
+def row(
+    scene: Scene, things: Things, spacing: Length | None = None, along: Direction = "right"
+) -> Prims:
+    """Line up, evenly spaced."""
+    prims, way = _need_two(_several(scene, things)), placing.heading(scene, along)
+    line = sorted(prims, key=lambda prim: round(Gf.Dot(geometry.centre(scene, prim), way), 6))
+    start, pitch = base(scene, bounds(scene, line[0])), _pitch(scene, prims, way, spacing)
+    for number, prim in enumerate(line):
+        stand_at(scene, [prim], start + way * pitch * number)
+    return prims
+
+
+@metafunction
+def grid(
+    scene: Scene,
+    things: Things,
+    rows: Count | None = None,
+    columns: Count | None = None,
+    spacing: Length | None = None,
+) -> Prims:
+    """Lay out in rows and columns. One thing is copied to fill the grid."""
+    prims = _several(scene, things)
+    deep = whole_number(rows) if rows else 0
+    wide = (
+        whole_number(columns)
+        if columns
+        else math.ceil(len(prims) / (deep or math.sqrt(len(prims))))
+    )
+    cells = deep * wide if rows and columns else len(prims)
+    if len(prims) > cells:
+        raise Refusal(f"{len(prims)} things do not fit in {cells} cells.")
+    if len(prims) == 1 or all(prim.GetPath() in scene.made for prim in prims):
+        scene.allow_new(cells)
+        prims += [copying.duplicate(scene, prims[0]) for _ in range(cells - len(prims))]
+    start = base(scene, bounds(scene, _need_two(prims)[0]))
+    across, back = (way * _pitch(scene, prims, way, spacing) for way in (scene.right, -scene.front))
+    for number, prim in enumerate(prims):
+        stand_at(scene, [prim], start + across * (number % wide) + back * (number // wide))
+    return prims
+
+
+@metafunction
+def circle(
+    scene: Scene, things: Things, radius: Length | None = None, around: Things | None = None
+) -> Prims:
+    """Spread evenly on a ring."""
+    prims = _need_two(_several(scene, things))
+    widest = max(max(scene.level(bounds(scene, prim).GetSize())) for prim in prims)
+    hub, clear = base(scene, union(scene, prims)), 0.0
+    if isinstance(around, str) and around.lower().endswith("origin"):
+        hub -= scene.level(hub)
+    elif around is not None:
+        box = bounds(scene, placing.landmark(scene, around, prims))
+        hub, clear = base(scene, box), scene.level(box.GetSize()).GetLength() / 2 + widest * 0.75
+    elif prims[0].GetPath() in scene.made:
+        hub -= scene.level(hub)
+    roomy = max(clear, widest * len(prims) / 4) or 1 / scene.metres_per_unit
+    distance = roomy if radius is None else scene.length(radius)
+    for number, prim in enumerate(prims):
+        angle = math.tau * number / len(prims)
+        stand_at(
+            scene,
+            [prim],
+            hub + (scene.right * math.cos(angle) - scene.front * math.sin(angle)) * distance,
+        )
+    return prims
+
+
+@metafunction
+def stack(scene: Scene, things: Things, on: Things | None = None) -> Prims:
+    """Pile up, each on the one before."""
+    prims = _several(scene, things)
+    if on is None:
+        _need_two(prims)
+    else:
+        support = placing.ground(scene, on, [])
+        prims = [prim for prim in prims if prim != support] or prims
+        placing.put(scene, prims[:1], {"on": support or on})
+    for lower, upper in zip(prims, prims[1:], strict=False):
+        box = bounds(scene, lower)
+        stand_at(scene, [upper], box.GetMidpoint() + scene.up * reach(box, scene.up))
+    return prims
+
+
+@metafunction
+def scatter(
+    scene: Scene, things: Things, on: Things | None = None, radius: Length | None = None
+) -> Prims:
+    """Spread at random, over a surface or within a radius."""
+    prims, chance = _several(scene, things), random.Random(0)
+    support = None if on is None else placing.ground(scene, on, prims)
+    widest = max(max(bounds(scene, prim).GetSize()) for prim in prims)
+    area = bounds(scene, support) if support else union(scene, prims)
+    middle = base(scene, area) + scene.up * 2 * reach(area, scene.up) * bool(support)
+    limit = math.inf if radius is None else scene.length(radius)
+    ways = (scene.right, scene.front)
+    free = min(limit, 1.5 * widest * math.sqrt(len(prims))) if radius is None else limit
+    halves = [
+        min(limit, max(reach(area, way) - widest / 2, 0)) if support else free for way in ways
+    ]
+    spots: list[Gf.Vec3d] = []
+    for prim in prims:
+        for _ in range(200):
+            scene.tick()
+            spot = ways[0] * chance.uniform(-halves[0], halves[0]) + ways[1] * chance.uniform(
+                -halves[1], halves[1]
+            )
+            if spot.GetLength() <= limit and all(
+                max(map(abs, spot - other)) >= widest for other in spots
+            ):
+                break
+        else:
+            raise Refusal(f"There is no room for {len(prims)} of them there.")
+        spots.append(spot)
+        stand_at(scene, [prim], middle + spot)
+    return prims
+
+
+@metafunction
+def align(scene: Scene, things: Things, to: Things | None = None, side: Side = "center") -> Prims:
+    """Bring one side level: center, top, bottom, left, right, front, back, x, y or z."""
+    prims = _several(scene, things)
+    model = bounds(scene, _need_two(prims)[0] if to is None else placing.landmark(scene, to))
+    direction = {"top": "up", "bottom": "down", "front": "forward"}.get(side, side)
+    for prim in prims:
+        box = bounds(scene, prim)
+        apart = model.GetMidpoint() - box.GetMidpoint()
+        if side == "center":
+            placing.shift(scene, [prim], scene.level(apart))
+            continue
+        way = placing.heading(scene, direction)
+        edges = 0 if side in ("x", "y", "z") else reach(model, way) - reach(box, way)
+        placing.shift(scene, [prim], way * (Gf.Dot(apart, way) + edges))
+    return prims

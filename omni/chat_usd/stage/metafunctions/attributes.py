@@ -1,0 +1,144 @@
+"""Any attribute, by its name or by words, and the stage's own settings."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pxr import Sdf, Usd, UsdGeom
+
+from omni.chat_usd.stage import colours, quantities, words
+from omni.chat_usd.stage.errors import NoMatch, Question, Refusal
+from omni.chat_usd.stage.metafunctions.creating import refresh_extent
+from omni.chat_usd.stage.metafunctions.placing import Prims
+from omni.chat_usd.stage.metafunctions.registry import Things, Value, Words, metafunction
+from omni.chat_usd.stage.quantities import Unit
+from omni.chat_usd.stage.resolver import find, find_one
+from omni.chat_usd.stage.scene import Scene, is_shading, subtree
+from omni.chat_usd.stage.values import LENGTHS
+
+_METADATA = ("kind", "displayName", "documentation", "comment")
+_TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+_NEW_TYPES = {bool: "bool", int: "int", float: "double", str: "string"}
+
+
+def _named(prim: Usd.Prim, name: str) -> list[Usd.Attribute]:
+    attributes = [a for a in prim.GetAttributes() if not a.GetName().startswith("outputs:")]
+    wanted = ["color" if word == "colour" else word for word in words.stems(name)]
+    tests: list[Callable[[Usd.Attribute], bool]] = [
+        lambda a: a.GetName() == f"inputs:{name}",
+        lambda a: a.GetName() == name,
+        lambda a: "".join(words.stems(a.GetBaseName())) == "".join(wanted),
+        lambda a: bool(wanted) and set(wanted) <= set(words.stems(a.GetName())),
+    ]
+    return next(filter(None, (list(filter(test, attributes)) for test in tests)), [])
+
+
+def find_attributes(prim: Usd.Prim, name: str) -> list[Usd.Attribute]:
+    """The prim's own attribute of that name or, where it has none, that of each of its parts."""
+    parts = [part for part in subtree(prim) if is_shading(part) == is_shading(prim)]
+    found = [_named(prim, name)]
+    found = found if found[0] else [hit for part in parts[1:] if (hit := _named(part, name))]
+    if not found:
+        close = words.nearest(name, (attribute.GetName() for attribute in prim.GetAttributes()))
+        hint = f" The nearest are {words.listed(close)}." if close else ""
+        raise NoMatch(f'{prim.GetPath()} has no attribute "{name}".{hint}')
+    for hit in found:
+        if len(hit) > 1:
+            raise Question(f"Which attribute: {words.listed((a.GetName() for a in hit), 'or')}?")
+    return [hit[0] for hit in found]
+
+
+def converter(scene: Scene, attribute: Usd.Attribute, value: Any) -> Callable[[Any], object]:
+    """From the attribute's present value to the one that the user's `value` stands for."""
+    kind = attribute.GetTypeName()
+    default = kind.scalarType.defaultValue
+    if kind.role == Sdf.ValueRoleNames.Color and isinstance(value, str):
+        value = colours.parse(value) or value
+    elif isinstance(default, bool):
+        value = _TRUTHS.get(str(value).lower(), value)
+    elif isinstance(default, int | float) and not kind.isArray:
+        is_length = attribute.GetBaseName() in LENGTHS
+        units = (Unit.DEGREE, Unit.KILOGRAM, Unit.KELVIN)
+        absolute = scene.length if is_length else lambda a: quantities.read(a, *units).value
+        change = (
+            quantities.change(value, absolute) if _is_relative(value) else lambda _: absolute(value)
+        )
+        return lambda now: type(default)(change(now or 0))
+    elif allowed := attribute.GetMetadata("allowedTokens"):
+        if not (
+            same := [token for token in allowed if words.split(token) == words.split(str(value))]
+        ):
+            raise Refusal(f"{attribute.GetName()} must be {words.listed(allowed, 'or')}.")
+        value = same[0]
+    elif isinstance(default, str) and not kind.isArray:
+        value = str(value)
+    if kind.isArray and (isinstance(value, int | float | str) or _is_one_vector(default, value)):
+        value = [value]
+    return lambda _: value
+
+
+def _is_relative(value: object) -> bool:
+    return isinstance(value, str) and not value.startswith("-")
+
+
+def _is_one_vector(default: object, value: Any) -> bool:
+    return hasattr(default, "dimension") and bool(value) and isinstance(value[0], int | float)
+
+
+@metafunction
+def set_attribute(scene: Scene, things: Things, attribute: Words, value: Value) -> Prims:
+    """Set any other attribute that the prim has, or its kind."""
+    prims = find(scene, things)
+    key = next((key for key in _METADATA if words.split(key) == words.split(attribute)), None)
+    for prim in prims:
+        if key:
+            scene.editable(prim).SetMetadata(key, str(value))
+            continue
+        for found in find_attributes(prim, attribute):
+            scene.update(found, converter(scene, found, value))
+            if found.GetName() in (*LENGTHS, "axis", "points"):
+                refresh_extent(scene, scene.stage.GetPrimAtPath(found.GetPrimPath()))
+    return scene.prims(prim.GetPath() for prim in prims)
+
+
+@metafunction
+def add_attribute(scene: Scene, things: Things, attribute: Words, value: Value) -> Prims:
+    """Create a custom attribute."""
+    prims = [scene.editable(prim) for prim in find(scene, things)]
+    name = ":".join(map(words.identifier, attribute.split(":")))
+    kind = Sdf.ValueTypeNames.Find(_NEW_TYPES.get(type(value), "double3"))
+    for prim in prims:
+        scene.write(prim.GetAttribute(name) or prim.CreateAttribute(name, kind), value)
+    return prims
+
+
+def require_root_target(scene: Scene) -> None:
+    stage = scene.stage
+    if (layer := stage.GetEditTarget().GetLayer()) not in (
+        stage.GetRootLayer(),
+        stage.GetSessionLayer(),
+    ):
+        raise Refusal(
+            f"The stage's settings are in its root layer, and edits now go to {layer.GetDisplayName()}."
+        )
+
+
+@metafunction
+def set_stage(
+    scene: Scene,
+    up_axis: Literal["y", "z"] | None = None,
+    units: Literal["mm", "cm", "m", "km", "inch", "foot"] | None = None,
+    default_prim: Things | None = None,
+) -> Prims:
+    """Change the stage's settings. No prim is moved or scaled."""
+    require_root_target(scene)
+    if up_axis:
+        UsdGeom.SetStageUpAxis(scene.stage, up_axis.upper())
+    if units:
+        UsdGeom.SetStageMetersPerUnit(scene.stage, quantities.read(f"1 {units}", Unit.METRE).value)
+    if default_prim is not None:
+        if not (prim := find_one(scene, default_prim)).GetPath().IsRootPrimPath():
+            raise Refusal(
+                f"Only a root prim can be the default prim, and {prim.GetPath()} is none."
+            )
+        scene.stage.SetDefaultPrim(prim)
+    return []

@@ -1,0 +1,164 @@
+"""Renames, reparents and deletes prims, and leaves nothing pointing at an old path.
+
+A move edits every local layer that has the prim, as one left behind would bring it back.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from pxr import Sdf, Usd, UsdShade
+
+from omni.chat_usd.stage import materials, transforms
+from omni.chat_usd.stage.copying import comes_from_ancestor
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.layer_diff import ROOT
+from omni.chat_usd.stage.looks import bound_material, painted_parts
+from omni.chat_usd.stage.patch import ensure_prim
+from omni.chat_usd.stage.scene import Scene, contains
+
+_LINKS = ("targetPaths", "connectionPaths")
+_ARCS = ("references", "payload", "inheritPaths", "specializes")
+_LISTS = ("prependedItems", "appendedItems", "addedItems", "deletedItems", "orderedItems")
+
+
+def _list_fields(layer: Sdf.Layer, links: bool) -> Iterator[tuple[Sdf.Spec, str]]:
+    paths: list[Sdf.Path] = []
+    layer.Traverse(ROOT, paths.append)
+    for path in paths:
+        if path.IsPrimPropertyPath():
+            spec, keys = (layer.GetPropertyAtPath(path), _LINKS) if links else (None, ())
+            yield from ((spec, key) for key in keys if spec and spec.HasInfo(key))
+        elif spec := layer.GetPrimAtPath(path):
+            yield from ((spec, key) for key in _ARCS if spec.HasInfo(key))
+
+
+def _local_target(item: Any) -> Sdf.Path:
+    if isinstance(item, Sdf.Path):
+        return item
+    return Sdf.Path.emptyPath if item.assetPath else item.primPath
+
+
+def _retargeted(item: Any, moved: Callable[[Sdf.Path], Sdf.Path]) -> Any:
+    if isinstance(item, Sdf.Path):
+        return moved(item)
+    if item.assetPath or item.primPath.isEmpty:
+        return item
+    extra = [item.customData] if isinstance(item, Sdf.Reference) else []
+    return type(item)("", moved(item.primPath), item.layerOffset, *extra)
+
+
+def _require_unlocked(layer: Sdf.Layer) -> None:
+    if not layer.permissionToEdit:
+        raise Refusal(f"That needs an edit in {layer.GetDisplayName()}, which is locked.")
+
+
+def _retarget(layer: Sdf.Layer, moves: Mapping[Sdf.Path, Sdf.Path]) -> None:
+    def moved(path: Sdf.Path) -> Sdf.Path:
+        old = next((prefix for prefix in path.GetPrefixes() if prefix in moves), None)
+        return path.ReplacePrefix(old, moves[old]) if old else path
+
+    for spec, key in _list_fields(layer, links=True):
+        before, after = spec.GetInfo(key), spec.GetInfo(key)
+        for name in ("explicitItems",) if before.isExplicit else _LISTS:
+            if items := getattr(before, name):
+                setattr(after, name, list(dict.fromkeys(_retargeted(i, moved) for i in items)))
+        if after != before:
+            _require_unlocked(layer)
+            _write_list(spec, key, after)
+    default = ROOT.AppendPath(layer.defaultPrim.lstrip("/")) if layer.defaultPrim else None
+    if default and (new := moved(default)) != default:
+        _require_unlocked(layer)
+        layer.defaultPrim = new.name if new.IsRootPrimPath() else str(new)
+
+
+def _write_list(spec: Sdf.Spec, key: str, edits: Any) -> None:
+    """Through the list's proxy, since a property's targets cannot be set as a field."""
+    names = {"references": "reference", "payload": "payload", "specializes": "specializes"}
+    proxy = getattr(spec, f"{names.get(key, key.removesuffix('s'))}List")
+    for name in ("explicitItems",) if edits.isExplicit else _LISTS:
+        if items := getattr(edits, name):
+            setattr(proxy, name, items)
+
+
+def move(scene: Scene, moves: Mapping[Sdf.Path, Sdf.Path]) -> None:
+    """Give prims new paths."""
+    for old in moves:
+        if spec := comes_from_ancestor(scene.stage.GetPrimAtPath(old)):
+            raise Refusal(
+                f"{old} comes from a reference or a variant in {spec.layer.GetDisplayName()}, "
+                "so it cannot be renamed or reparented here. It can be duplicated."
+            )
+    with Sdf.ChangeBlock():
+        for layer in scene.stage.GetLayerStack():
+            for old in filter(layer.GetPrimAtPath, moves):
+                _require_unlocked(layer)
+                new, batch = moves[old], Sdf.BatchNamespaceEdit()
+                ensure_prim(layer, new.GetParentPath())
+                in_place = new.GetParentPath() == old.GetParentPath()
+                edit = Sdf.NamespaceEdit
+                batch.Add(edit(old, new, edit.same if in_place else edit.atEnd))
+                if not layer.Apply(batch):
+                    raise Refusal(f"{layer.GetDisplayName()} cannot move {old} to {new}.")
+            _retarget(layer, moves)
+    rules = scene.stage.GetLoadRules()
+    for path, rule in rules.GetRules():
+        for old in filter(path.HasPrefix, moves):
+            rules.AddRule(path.ReplacePrefix(old, moves[old]), rule)
+            scene.stage.SetLoadRules(rules)
+    for old, new in moves.items():
+        first = next((key for key, value in scene.renamed.items() if value == old), old)
+        scene.renamed[first] = new
+        scene.made = [path.ReplacePrefix(old, new) for path in scene.made]
+
+
+def reparent(scene: Scene, prims: Sequence[Usd.Prim], parent: Usd.Prim) -> list[Usd.Prim]:
+    """They stay where they are, and keep the materials that they inherited."""
+    parent = scene.opened(parent)
+    moves: dict[Sdf.Path, Sdf.Path] = {}
+    kept = []
+    for prim in prims:
+        if contains(prim, parent):
+            raise Refusal(f"{prim.GetPath()} cannot go inside itself.")
+        if prim.GetParent() != parent:
+            new = scene.free_path(parent.GetPath(), prim.GetName())
+            while new in moves.values():
+                new = scene.free_path(parent.GetPath(), f"{new.name}_2")
+            moves[prim.GetPath()] = new
+            shift = scene.world(prim.GetParent()) * scene.world(parent).GetInverse()
+            worn = [(p.GetPath(), bound_material(p).GetPath()) for p in painted_parts(prim)]
+            kept.append((prim.GetPath(), new, shift, worn))
+    paths = [moves.get(prim.GetPath(), prim.GetPath()) for prim in prims]
+    move(scene, moves)
+    for old, new, shift, worn in kept:
+        prim = scene.stage.GetPrimAtPath(new)
+        if transforms.can_move(prim):
+            transforms.compensate(scene, prim, shift)
+        for part, path in worn:
+            if not path.isEmpty and (material := UsdShade.Material.Get(scene.stage, path)):
+                parts = scene.prims([part.ReplacePrefix(old, new)])
+                materials.bind(scene, prim, parts, material)
+    return scene.prims(paths)
+
+
+def _arc_sources(scene: Scene) -> Iterator[tuple[Sdf.Path, Sdf.Path]]:
+    """Each local prim that is built on another local prim, with that prim."""
+    for layer in scene.stage.GetLayerStack():
+        for spec, key in _list_fields(layer, links=False):
+            for item in spec.GetInfo(key).GetAddedOrExplicitItems():
+                yield spec.path, _local_target(item)
+
+
+def delete(scene: Scene, prims: Sequence[Usd.Prim]) -> None:
+    """A prim that another layer or a reference holds too is deactivated."""
+    paths = {prim.GetPath() for prim in prims}
+    for user, source in _arc_sources(scene):
+        if paths.intersection(source.GetPrefixes()) and paths.isdisjoint(user.GetPrefixes()):
+            raise Refusal(f"{user} is built on {source}, and would go with it.")
+    for path in sorted(paths):
+        prim = scene.editable(scene.stage.GetPrimAtPath(path))
+        target = scene.stage.GetEditTarget()
+        holders = [layer for layer in scene.stage.GetLayerStack() if layer.GetPrimAtPath(path)]
+        if holders == [target.GetLayer()] and not comes_from_ancestor(prim):
+            scene.stage.RemovePrim(path)
+        if prim := scene.stage.GetPrimAtPath(path):
+            prim.SetActive(False)

@@ -1,0 +1,238 @@
+"""Amounts as people write them ("18 in", "half a turn", "30% less"), and as replies give them."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from omni.chat_usd.stage.errors import Question, ScriptError
+
+
+class Unit(Enum):
+    NONE = auto()
+    METRE = auto()
+    STAGE_UNIT = auto()
+    DEGREE = auto()
+    KILOGRAM = auto()
+    SECOND = auto()
+    FRAME = auto()
+    KELVIN = auto()
+    PERCENT = auto()
+    TIMES = auto()
+
+
+_UNITS = {
+    r"mm|mill?imet(?:er|re)s?": (Unit.METRE, 0.001),
+    r"cms?|centimet(?:er|re)s?": (Unit.METRE, 0.01),
+    r"km|kilomet(?:er|re)s?": (Unit.METRE, 1000),
+    r"m|met(?:er|re)s?": (Unit.METRE, 1),
+    # "3 in a row" has no inches.
+    r"inch(?:es)?|in(?! (?:an?|the|each|total|front|[-+]?[xyz])\b)|[\"″”]": (Unit.METRE, 0.0254),
+    r"ft|feet|foot|['′’](?!s)": (Unit.METRE, 0.3048),
+    r"yds?|yards?": (Unit.METRE, 0.9144),
+    r"(?:stage |scene )?units?": (Unit.STAGE_UNIT, 1),
+    r"[°º]|degs?|degrees?": (Unit.DEGREE, 1),
+    r"rads?|radians?": (Unit.DEGREE, 180 / math.pi),
+    r"(?:full |complete )?(?:turns?|revolutions?|rotations?)|full circles?": (Unit.DEGREE, 360),
+    r"kgs?|kilos?|kilograms?": (Unit.KILOGRAM, 1),
+    r"g|grams?": (Unit.KILOGRAM, 0.001),
+    r"lbs?|pounds?": (Unit.KILOGRAM, 0.45359237),
+    r"oz|ounces?": (Unit.KILOGRAM, 0.028349523),
+    r"t|tonnes?|tons?": (Unit.KILOGRAM, 1000),
+    r"s|secs?|seconds?": (Unit.SECOND, 1),
+    r"mins?|minutes?": (Unit.SECOND, 60),
+    r"frames?": (Unit.FRAME, 1),
+    r"k|kelvins?": (Unit.KELVIN, 1),
+    r"%|per ?cent": (Unit.PERCENT, 1),
+    r"(?<! )[x×](?! ?\d)|times": (Unit.TIMES, 1),
+}
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen""".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS)
+}
+_GROUPS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
+_PARTS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "fifth": 1 / 5, "tenth": 1 / 10}
+_MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "quadruple": 4, "halve": 0.5, "once": 1}
+MORE = "more bigger larger taller wider deeper longer thicker brighter higher heavier".split()
+LESS = "less smaller shorter narrower thinner dimmer darker lower lighter".split()
+SLIGHTLY, GREATLY = ("a bit", "a little", "slightly"), ("a lot", "much")
+
+_UNIT = f"(?:{'|'.join(_UNITS)})(?![a-z])"
+_COUNT_WORD = rf"(?:{'|'.join([*NUMBER_WORDS, *_GROUPS])})\b"
+_PART = f"(?:{'|'.join(_PARTS)})"
+_DIGITS = r"(?:\d+ )?\d+/\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+,\d\d?(?= ?UNIT)|\d+"
+_NUMBER = (
+    rf"(?:an?|one|two|three)[ -]{_PART}s?\b(?: of)?(?: an?(?=[ -]{_UNIT}))?"
+    rf"|(?:half|quarter)\b(?: of)?(?: an?(?=[ -](?:{_UNIT}|dozen)))?(?: dozen)?"
+    rf"|(?:{_DIGITS.replace('UNIT', _UNIT)})(?: and a half)?"
+    rf"|(?:a (?=(?:{'|'.join(_GROUPS)})))?{_COUNT_WORD}"
+    rf"(?:(?:[ -]|(?<=hundred) and ){_COUNT_WORD})*(?: point(?: {_COUNT_WORD})+| and a half)?"
+    rf"|an?(?= (?:met|centimet|mill?imet|inch|foot|yard|kilo|ton|pound|full |complete ))"
+)
+_QUANTITY = re.compile(
+    rf"(?<![\w.#/])(?:(?P<multiple>{'|'.join(_MULTIPLES)})\b"
+    rf"|(?P<sign>[-−+]|minus |negative )?(?P<number>{_NUMBER})"
+    rf"(?:[ -]?(?P<unit>{_UNIT})(?P<half> and a half)?"
+    rf"(?:(?:(?<=ft)|(?<=feet)|(?<=foot)|(?<=['′’])) ?(?P<inches>\d+) ?(?:inch(?:es)?|in\b|[\"″”]))?"
+    r"|(?!\w)|(?=fps\b)))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`value` is in the `unit`, whatever multiple of it the `text` used."""
+
+    value: float
+    unit: Unit
+    text: str = ""
+    start: int = 0
+
+
+def _in_words(text: str) -> float:
+    whole, _, decimals = text.partition(" point ")
+    total = group = 0.0
+    for word in re.findall("[a-z]+", whole):
+        if word in NUMBER_WORDS:
+            group += NUMBER_WORDS[word]
+        elif factor := _GROUPS.get(word) or _PARTS.get(word.rstrip("s")):
+            group = (group or 1) * factor
+            if factor >= 1000:
+                total, group = total + group, 0
+    digits = "".join(str(NUMBER_WORDS.get(word, "")) for word in decimals.split())
+    return 1 if whole in ("a", "an") else total + group + float(f"0.{digits}")
+
+
+def _number(text: str) -> float:
+    if text.endswith(" and a half"):
+        return _number(text.removesuffix(" and a half")) + 0.5
+    if fraction := re.fullmatch(r"(?:(\d+) )?(\d+)/(\d+)", text):
+        return float(fraction[1] or 0) + float(fraction[2]) / (float(fraction[3]) or math.nan)
+    if text[0].isalpha():
+        return _in_words(text)
+    return float(re.sub(r",(?=\d{3})", "", text).replace(",", "."))
+
+
+def _quantity(match: re.Match[str]) -> Quantity:
+    if multiple := match["multiple"]:
+        return Quantity(_MULTIPLES[multiple.lower()], Unit.TIMES, match[0], match.start())
+    number = match["number"].lower()
+    units = (u for p, u in _UNITS.items() if re.fullmatch(p, match["unit"] or "", re.IGNORECASE))
+    unit, scale = next(units, (Unit.NONE, 1))
+    if unit is Unit.NONE and re.search(rf"(?<!and a ){_PART}s?( of)?$", number):
+        unit = Unit.TIMES
+    value = (_number(number) + 0.5 * bool(match["half"])) * scale + 0.0254 * int(
+        match["inches"] or 0
+    )
+    negative = match["sign"] not in (None, "+")
+    return Quantity(-value if negative else value, unit, match[0], match.start())
+
+
+def mentioned(text: str) -> list[Quantity]:
+    """Every amount in a sentence. Digits in a name such as `Box_2` are not one."""
+    # Both keep every character's place: "3x4" is two numbers, and "(0,100,200)" is three.
+    spaced = re.sub(r"(\d(?:[cm]?m|ft|in)?)[x×](?=\d)", r"\1 ", text)
+    spaced = re.sub(r"[(\[][-\d., ]+[)\]]", lambda match: match[0].replace(",", ";"), spaced)
+    found: list[Quantity] = []
+    unit, following = "", len(text)
+    for match in reversed(list(_QUANTITY.finditer(spaced))):
+        quantity = _quantity(match)
+        # In "2 by 3 feet" the unit is for both.
+        if (
+            unit
+            and quantity.unit is Unit.NONE
+            and text[match.end() : following].strip() in ("by", "x", "×")
+        ):
+            quantity = replace(mentioned(f"{quantity.text} {unit}")[0], start=quantity.start)
+        else:
+            unit = match["unit"] if quantity.unit is Unit.METRE else ""
+        found.insert(0, quantity)
+        following = match.start()
+    return found
+
+
+def read(amount: object, *units: Unit) -> Quantity:
+    """One amount, which is bare or in one of the `units`."""
+    found = mentioned(amount) if isinstance(amount, str) else []
+    if isinstance(amount, int | float) and not isinstance(amount, bool):
+        found = [Quantity(float(amount), Unit.NONE)]
+    if len(found) != 1 or not math.isfinite(found[0].value):
+        raise ScriptError(f"{amount!r} is not an amount.")
+    if found[0].unit not in (Unit.NONE, *units):
+        wanted = f"{units[0].name.lower()}s" if units else "a plain number"
+        raise ScriptError(f"{amount!r} cannot be given as {wanted}.")
+    # "3 furlongs" must not pass for 3 metres.
+    rest = str(amount)[found[0].start + len(found[0].text) :].split() if found[0].text else []
+    if units and found[0].unit is Unit.NONE and rest and rest[0].lower() not in MORE + LESS:
+        raise Question(f'I do not know the unit in "{amount}". Can you give it in another?')
+    return found[0]
+
+
+def whole_number(amount: object) -> int:
+    value = read(amount).value
+    if value < 1 or not value.is_integer():
+        raise ScriptError(f"{amount!r} is not a count.")
+    return int(value)
+
+
+def vagueness(amount: object) -> float | None:
+    """How strong "a bit", "more" or "a lot" is, as a share; None where there is a number."""
+    text = amount.lower() if isinstance(amount, str) and not mentioned(amount) else ""
+    if any(word in text for word in SLIGHTLY):
+        return 0.2
+    if any(word in text for word in GREATLY):
+        return 1.0
+    return 0.5 if set(text.split()) & {*MORE, *LESS} else None
+
+
+def is_amount(text: str) -> bool:
+    """Whether it is "2 m" or "a bit more", and not a name such as "box 2"."""
+    found = mentioned(text)
+    if not found:
+        return set(text.lower().split()) <= {
+            "a",
+            "bit",
+            "little",
+            "slightly",
+            "lot",
+            "much",
+            *MORE,
+            *LESS,
+        }
+    return text[: found[0].start].strip().lower() in ("", "by", "to")
+
+
+def change(amount: object, absolute: Callable[[object], float]) -> Callable[[float], float]:
+    """From a present value to the new one: "2x", "30% less", "5 cm more", "a bit more" or "2 m"."""
+    words = re.findall(r"^[-+]|[a-z]+", amount.lower()) if isinstance(amount, str) else []
+    sign = -1 if {"-", *LESS}.intersection(words) else int(bool({"+", "by", *MORE} & set(words)))
+    if (share := vagueness(amount)) is not None:
+        return lambda value: value * (1 + share) ** (sign or 1)
+    quantity = read(amount, *Unit)
+    size = abs(quantity.value)
+    if quantity.unit is Unit.PERCENT or (quantity.unit is Unit.TIMES and size < 1):
+        share = size / 100 if quantity.unit is Unit.PERCENT else size
+        return lambda value: value * (1 + sign * share if sign else share)
+    if quantity.unit is Unit.TIMES:
+        return lambda value: value * size ** (sign or 1)
+    given = absolute(amount)
+    return lambda value: value + sign * abs(given) if sign else given
+
+
+def number_text(value: float) -> str:
+    """Four significant digits, with no exponent."""
+    if not math.isfinite(value):
+        return str(value)
+    if abs(value) < 1e-9:
+        return "0"
+    text = f"{value:.{max(0, 3 - math.floor(math.log10(abs(value))))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def length_text(metres: float) -> str:
+    units = ((1000, "km"), (1, "m"), (0.01, "cm"), (0.001, "mm"))
+    scale, unit = next((u for u in units if abs(metres) >= u[0] * 0.99995), units[-1])
+    return f"{number_text(round(metres / scale, 3))} {unit}" if abs(metres) > 5e-7 else "0 m"

@@ -1,0 +1,247 @@
+"""A stage as one program sees it: its units, time, viewpoint, and what "it" means.
+
+Writes go to the edit target. They reach every time sample, and prims inside instances.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade
+
+from omni.chat_usd.stage import words
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.index import PRESENT, Index, is_host_prim
+from omni.chat_usd.stage.quantities import Unit, length_text, read
+
+EVERYWHERE = Usd.TraverseInstanceProxies(PRESENT)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the host and the conversation know. `camera` is camera-to-world.
+
+    `recent` is what the last request was about, and `answers` binds phrases that were ambiguous.
+    """
+
+    selection: Sequence[str] = ()
+    time: float | None = None
+    camera: Gf.Matrix4d | None = None
+    recent: Sequence[str] = ()
+    selection_is_newer: bool = False
+    answers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    asset_folders: Sequence[Path] = ()
+    max_new_prims: int = 10_000
+
+
+def is_light(prim: Usd.Prim) -> bool:
+    return bool(prim.HasAPI(UsdLux.LightAPI))
+
+
+def is_shading(prim: Usd.Prim) -> bool:
+    return bool(prim.IsA(UsdShade.NodeGraph) or prim.IsA(UsdShade.Shader))
+
+
+def is_geometry(prim: Usd.Prim) -> bool:
+    return bool(prim.IsA(UsdGeom.Gprim) or prim.IsA(UsdGeom.PointInstancer))
+
+
+def subtree(root: Usd.Prim) -> Iterator[Usd.Prim]:
+    return iter(Usd.PrimRange(root, EVERYWHERE))
+
+
+def children(prim: Usd.Prim) -> list[Usd.Prim]:
+    found = prim.GetFilteredChildren(EVERYWHERE)
+    return [child for child in found if not is_host_prim(str(child.GetPath()))]
+
+
+def ancestors(prim: Usd.Prim) -> Iterator[Usd.Prim]:
+    """Nearest first, without the pseudo-root."""
+    while (prim := prim.GetParent()) and not prim.IsPseudoRoot():
+        yield prim
+
+
+def contains(outer: Usd.Prim, inner: Usd.Prim) -> bool:
+    return bool(inner.GetPath().HasPrefix(outer.GetPath()))
+
+
+def outermost(prims: Iterable[Usd.Prim]) -> list[Usd.Prim]:
+    """Without repeats, and without prims that lie inside another of them."""
+    by_path = {prim.GetPath(): prim for prim in prims}
+    roots = set(Sdf.Path.RemoveDescendentPaths(list(by_path)))
+    return [prim for path, prim in by_path.items() if path in roots]
+
+
+class Scene:
+    """Lengths are in stage units, in world space, at the current time."""
+
+    def __init__(
+        self,
+        stage: Usd.Stage,
+        index: Index | None = None,
+        context: Context | None = None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.stage = stage
+        self.index = Index(stage) if index is None else index
+        self.context = context or Context()
+        self.tick = tick
+        # Hints for the resolver and the reply. What changed is still read from the stage.
+        self.focus: list[Sdf.Path] = []
+        self.subjects: dict[Sdf.Path, None] = {}
+        self.made: list[Sdf.Path] = []
+        self.renamed: dict[Sdf.Path, Sdf.Path] = {}
+        self.supports: dict[Sdf.Path, Sdf.Path] = {}
+        self._cache: dict[object, Any] = {}
+        self._cached_at = -1
+
+    @property
+    def cache(self) -> dict[object, Any]:
+        """Room for measurements, emptied by any edit."""
+        if self._cached_at != self.index.edits:
+            self._cache, self._cached_at = {}, self.index.edits
+        return self._cache
+
+    @property
+    def time(self) -> float:
+        wanted = self.context.time
+        return float(self.stage.GetStartTimeCode() if wanted is None else wanted)
+
+    @property
+    def metres_per_unit(self) -> float:
+        return float(UsdGeom.GetStageMetersPerUnit(self.stage))
+
+    @property
+    def up_index(self) -> int:
+        return 2 if UsdGeom.GetStageUpAxis(self.stage) == UsdGeom.Tokens.z else 1
+
+    @property
+    def up(self) -> Gf.Vec3d:
+        return Gf.Vec3d.Axis(self.up_index)
+
+    @property
+    def right(self) -> Gf.Vec3d:
+        """Level, as the viewing camera sees it; +X where there is none."""
+        sideways = self.level(self.context.camera.GetRow3(0)) if self.context.camera else None
+        usable = sideways is not None and sideways.GetLength() > 1e-6
+        return sideways.GetNormalized() if usable and sideways else Gf.Vec3d.XAxis()
+
+    @property
+    def front(self) -> Gf.Vec3d:
+        """Level, towards the viewer."""
+        return Gf.Cross(self.right, self.up)
+
+    def level(self, vector: Gf.Vec3d) -> Gf.Vec3d:
+        return vector - self.up * vector[self.up_index]
+
+    def length(self, amount: object) -> float:
+        """A bare number is metres."""
+        quantity = read(amount, Unit.METRE, Unit.STAGE_UNIT)
+        return quantity.value / (1 if quantity.unit is Unit.STAGE_UNIT else self.metres_per_unit)
+
+    def length_text(self, length: float) -> str:
+        return length_text(length * self.metres_per_unit)
+
+    def prims(self, paths: Iterable[Sdf.Path | str]) -> list[Usd.Prim]:
+        """Those that are still on the stage."""
+        found = map(self.stage.GetPrimAtPath, paths)
+        return [prim for prim in found if prim and prim.IsActive()]
+
+    def world(self, prim: Usd.Prim, time: float | None = None) -> Gf.Matrix4d:
+        time = self.time if time is None else time
+        transforms = self.cache.get(("transforms", time))
+        if transforms is None:
+            transforms = self.cache["transforms", time] = UsdGeom.XformCache(time)
+        return transforms.GetLocalToWorldTransform(prim)
+
+    def is_visible(self, prim: Usd.Prim) -> bool:
+        return bool(UsdGeom.Imageable(prim).ComputeVisibility(self.time) != "invisible")
+
+    def editable(self, prim: Usd.Prim) -> Usd.Prim:
+        """The same prim, out of any instance that would swallow the edit."""
+        self.tick()
+        path = prim.GetPath()
+        while (prim := self.stage.GetPrimAtPath(path)).IsInstanceProxy():
+            instance = next(a for a in ancestors(prim) if not a.IsInstanceProxy())
+            instance.SetInstanceable(False)
+            if instance.IsInstance():
+                raise Refusal(f"A stronger layer keeps {instance.GetPath()} an instance.")
+        return prim
+
+    def update(self, attribute: Usd.Attribute, change: Callable[[Any], object]) -> None:
+        """Change the value at every time that has one."""
+        if getattr(attribute, "HasSpline", bool)():
+            raise Refusal(f"{attribute.GetPath()} is animated by a spline, which I cannot edit.")
+        attribute = self.editable(attribute.GetPrim()).GetAttribute(attribute.GetName())
+        times = attribute.GetTimeSamples()
+        if not times or attribute.Get() is not None:
+            times.append(Usd.TimeCode.Default())
+        # All are read first: one sample in a stronger layer hides the weaker layer's others.
+        for time, value in [(time, change(attribute.Get(time))) for time in times]:
+            attribute.Set(value, time)
+
+    def write(self, attribute: Usd.Attribute, value: object) -> None:
+        self.update(attribute, lambda _: value)
+
+    def home(self) -> Usd.Prim:
+        """Where new prims go: the default prim if it is a container, else `/World`."""
+        prim = self.stage.GetDefaultPrim()
+        is_model = prim and Usd.ModelAPI(prim).GetKind() == "component"
+        if prim and prim.IsActive() and not (is_model or prim.IsInstance() or is_geometry(prim)):
+            return prim
+        world = self.stage.GetPrimAtPath("/World")
+        if world and (not world.IsActive() or world.IsInstance() or is_geometry(world)):
+            return self.stage.GetPseudoRoot()
+        if not world or not world.IsDefined():
+            was_empty = not children(self.stage.GetPseudoRoot())
+            world = self.stage.DefinePrim("/World", "Xform")
+            if was_empty and self.stage.GetEditTarget().GetLayer() == self.stage.GetRootLayer():
+                self.stage.SetDefaultPrim(world)
+        return world
+
+    def free_path(self, parent: Sdf.Path, name: str) -> Sdf.Path:
+        """A deactivated prim holds on to its name, so it is passed over like any other."""
+        name = words.identifier(name)
+        if not self.stage.GetPrimAtPath(parent.AppendChild(name)):
+            return parent.AppendChild(name)
+        stem, _, digits = name.rpartition("_")
+        if not (stem and digits.isdecimal()):
+            stem, digits = name, "1"
+        taken = set(self.stage.GetPrimAtPath(parent).GetAllChildrenNames())
+        names = (f"{stem}_{n:0{len(digits)}}" for n in range(int(digits) + 1, 10**20))
+        return parent.AppendChild(next(name for name in names if name not in taken))
+
+    def define(self, name: str, type_name: str, parent: Usd.Prim | None = None) -> Usd.Prim:
+        """A new prim. `name` may be a whole path, or text that is no valid name."""
+        if name.startswith("/"):
+            *folders, name = filter(None, name.split("/"))
+            parent = self.stage.GetPseudoRoot()
+            for folder in folders:
+                known = parent.GetChild(words.identifier(folder))
+                parent = (
+                    known if known and known.IsActive() else self.define(folder, "Xform", parent)
+                )
+        parent = self.opened(parent or self.home())
+        prim = self.stage.DefinePrim(self.free_path(parent.GetPath(), name), type_name)
+        label(prim, name)
+        return prim
+
+    def opened(self, prim: Usd.Prim) -> Usd.Prim:
+        """The same prim, able to take children."""
+        prim = self.editable(prim)
+        if prim.IsInstance():
+            prim.SetInstanceable(False)
+        return prim
+
+    def allow_new(self, count: int) -> None:
+        if count > self.context.max_new_prims:
+            raise Refusal(f"One request may make at most {self.context.max_new_prims:,} prims.")
+
+
+def label(prim: Usd.Prim, name: str) -> None:
+    """Keep the name that the user gave, where the prim's own could not."""
+    if words.identifier(name) != name.strip():
+        prim.SetMetadata("displayName", name.strip())
+    elif prim.GetMetadata("displayName"):
+        prim.SetMetadata("displayName", "")

@@ -1,0 +1,303 @@
+"""Moves, turns and scales a prim in world space, however its transform is stored.
+
+An op that fits is reused with its precision; otherwise one is added. Time samples are all
+changed alike, so an animation keeps its shape. A prim with no transform passes the edit on to
+its children.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pxr import Gf, Usd, UsdGeom, UsdSkel
+
+from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.scene import Scene, ancestors, children, outermost
+
+Op = UsdGeom.XformOp
+AXES = (Gf.Vec3d.XAxis(), Gf.Vec3d.YAxis(), Gf.Vec3d.ZAxis())
+_TINY = 1e-9
+
+
+def _carriers(prim: Usd.Prim) -> list[Usd.Prim]:
+    if prim.IsA(UsdGeom.Xformable):
+        return [prim]
+    return [found for child in children(prim) for found in _carriers(child)]
+
+
+def can_move(prim: Usd.Prim) -> bool:
+    return bool(_carriers(prim))
+
+
+def movers(prims: Iterable[Usd.Prim]) -> list[Usd.Prim]:
+    """The prims whose transforms carry these."""
+    found = []
+    for prim in outermost(prims):
+        if not (own := _carriers(prim)):
+            raise Refusal(f"{prim.GetPath()} has no position of its own.")
+        weights = prim.GetAttribute("primvars:skel:jointWeights")
+        if weights and weights.HasAuthoredValue() and (rig := UsdSkel.Root.Find(prim)):
+            raise Refusal(f"{prim.GetPath()} follows its skeleton. Move {rig.GetPath()} instead.")
+        found += own
+    return found
+
+
+def _kind(op: Op) -> str:
+    return str(op.GetOpName()).split(":")[1]
+
+
+def _ops(prim: Usd.Prim) -> list[Op]:
+    return list(UsdGeom.Xformable(prim).GetOrderedXformOps())
+
+
+def _is_free(prim: Usd.Prim, op: Op) -> bool:
+    """A pivot is used twice, and the units' correction belongs to whoever referenced the file."""
+    uses = [other.GetName() for other in _ops(prim)].count(op.GetName())
+    return not op.IsInverseOp() and uses == 1 and not op.GetName().endswith("unitsResolve")
+
+
+def add_op(prim: Usd.Prim, kind: str, index: int, suffix: str = "") -> Op:
+    """A new op at `index`, where 0 is outermost."""
+    xformable, ops = UsdGeom.Xformable(prim), _ops(prim)
+    resets = xformable.GetResetXformStack()
+    suffixes = (
+        suffix,
+        *(f"{suffix or 'edit'}{n}" for n in range(2, len(prim.GetAttributes()) + 3)),
+    )
+    suffix = next(s for s in suffixes if not prim.HasAttribute(f"xformOp:{kind}:{s}".rstrip(":")))
+    op_type = getattr(Op, f"Type{kind[0].upper()}{kind[1:]}")
+    op = xformable.AddXformOp(op_type, Op.PrecisionDouble, suffix)
+    xformable.SetXformOpOrder([*ops[:index], op, *ops[index:]], resets)
+    return op
+
+
+def _change(scene: Scene, op: Op, neutral: Any, change: Any) -> None:
+    value_type = op.GetAttr().GetTypeName().type.pythonClass or float
+
+    def changed(value: Any) -> Any:
+        return value_type(change(neutral if value is None else type(neutral)(value)))
+
+    scene.update(op.GetAttr(), changed)
+
+
+def parent_to_world(scene: Scene, prim: Usd.Prim) -> Gf.Matrix4d:
+    resets = UsdGeom.Xformable(prim).GetResetXformStack()
+    matrix = Gf.Matrix4d(1) if resets else scene.world(prim.GetParent())
+    if not matrix.GetDeterminant():
+        raise Refusal(f"A parent of {prim.GetPath()} is scaled to nothing.")
+    return matrix
+
+
+def translate(scene: Scene, prim: Usd.Prim, offset: Gf.Vec3d) -> None:
+    if offset.GetLength() < _TINY:
+        return
+    for mover in map(scene.editable, movers([prim])):
+        step = parent_to_world(scene, mover).GetInverse().TransformDir(offset)
+        ops = _ops(mover)
+        fits = ops and _kind(ops[0]) in ("translate", "transform") and _is_free(mover, ops[0])
+        op = ops[0] if fits else add_op(mover, "translate", 0)
+        if _kind(op) == "translate":
+            _change(scene, op, Gf.Vec3d(), step.__add__)
+        else:
+            _after(scene, op, Gf.Matrix4d().SetTranslate(step))
+
+
+def _after(scene: Scene, op: Op, matrix: Gf.Matrix4d) -> None:
+    _change(scene, op, Gf.Matrix4d(1), lambda value: value * matrix)
+
+
+def leading_translations(prim: Usd.Prim) -> int:
+    kinds = [_kind(op) for op in _ops(prim) if not op.IsInverseOp()]
+    return next((n for n, kind in enumerate(kinds) if not kind.startswith("translate")), len(kinds))
+
+
+def axis_letter(axis: Gf.Vec3d) -> tuple[str, int] | None:
+    """("Y", -1) for the direction -Y; None for one that lies along no axis."""
+    unit = axis.GetNormalized()
+    hits = (("XYZ"[n], round(unit[n])) for n in range(3) if abs(abs(unit[n]) - 1) < 1e-10)
+    return next(hits, None)
+
+
+def _euler(rotation: Gf.Rotation, order: str) -> Gf.Vec3d:
+    angles = rotation.Decompose(*(AXES["XYZ".index(letter)] for letter in reversed(order)))
+    by_letter = dict(zip(reversed(order), angles, strict=True))
+    return Gf.Vec3d(*(round(by_letter[letter], 9) + 0.0 for letter in "XYZ"))
+
+
+def _turn_op(scene: Scene, op: Op, turn: Gf.Rotation) -> bool:
+    """Fold a turn into an existing op, if that op can hold it."""
+    kind, along = _kind(op), axis_letter(turn.axis)
+    if kind == "orient":
+        _change(scene, op, Gf.Quatd(1), lambda value: (turn.GetQuat() * value).GetNormalized())
+    elif kind == "transform":
+        matrix = Gf.Matrix4d().SetRotate(turn)
+        _change(
+            scene,
+            op,
+            Gf.Matrix4d(1),
+            lambda value: (value * matrix).SetTranslateOnly(value.ExtractTranslation()),
+        )
+    elif not kind.startswith("rotate"):
+        return False
+    elif along and kind.endswith(along[0]):  # The outermost angle, which may be past 360.
+        angle = turn.angle * along[1]
+        step = angle if len(kind) == len("rotateX") else AXES["XYZ".index(along[0])] * angle
+        _change(scene, op, step * 0, lambda value: value + step)
+    elif len(kind) == len("rotateXYZ") and not op.GetNumTimeSamples():
+        total = op.GetOpTransform(scene.time).ExtractRotation() * turn
+        _change(scene, op, Gf.Vec3d(), lambda _: _euler(total, kind[-3:]))
+    else:
+        return False
+    return True
+
+
+def turn_in_parent(scene: Scene, prim: Usd.Prim, turn: Gf.Rotation) -> None:
+    """Changes the orientation; the caller sees to the position."""
+    index, ops = leading_translations(prim), _ops(prim)
+    if index == len(ops) or not (_is_free(prim, ops[index]) and _turn_op(scene, ops[index], turn)):
+        _turn_op(scene, add_op(prim, "rotateXYZ", index), turn)
+
+
+def is_similarity(matrix: Gf.Matrix4d) -> bool:
+    """Whether it keeps angles."""
+    linear = matrix.ExtractRotationMatrix()
+    gram = linear * linear.GetTranspose()
+    return bool(gram[0][0] and Gf.IsClose(gram * (1 / gram[0][0]), Gf.Matrix3d(1), 1e-5))
+
+
+def apply_in_parent(scene: Scene, prim: Usd.Prim, matrix: Gf.Matrix4d) -> None:
+    """Any change at all, as a matrix outside the other ops."""
+    ops = _ops(prim)
+    fits = ops and _kind(ops[0]) == "transform" and _is_free(prim, ops[0])
+    _after(scene, ops[0] if fits else add_op(prim, "transform", 0), matrix)
+
+
+def _settle(scene: Scene, prim: Usd.Prim, origin: Gf.Vec3d) -> None:
+    translate(scene, prim, origin - scene.world(prim).ExtractTranslation())
+
+
+def rotate(scene: Scene, prim: Usd.Prim, turn: Gf.Rotation, pivot: Gf.Vec3d) -> None:
+    if abs(turn.angle) < _TINY:
+        return
+    to_pivot = Gf.Matrix4d().SetTranslate(pivot)
+    motion = to_pivot.GetInverse() * Gf.Matrix4d().SetRotate(turn) * to_pivot
+    for mover in map(scene.editable, movers([prim])):
+        parent = parent_to_world(scene, mover)
+        origin = motion.Transform(scene.world(mover).ExtractTranslation())
+        local = parent * motion * parent.GetInverse()
+        if is_similarity(local):
+            axis = parent.GetInverse().TransformDir(turn.axis) * parent.GetHandedness()
+            turn_in_parent(scene, mover, Gf.Rotation(axis, turn.angle))
+        else:
+            apply_in_parent(scene, mover, local)
+        _settle(scene, mover, origin)
+
+
+def scale_own_axes(scene: Scene, prim: Usd.Prim, factors: Gf.Vec3d) -> None:
+    """Changes the size; the caller sees to the position."""
+    ops = _ops(prim)
+    inner = [op for op in ops if not _kind(op).startswith("translate")][-1:]
+    fits = inner and _kind(inner[0]) in ("scale", "transform") and _is_free(prim, inner[0])
+    op = inner[0] if fits else add_op(prim, "scale", len(ops))
+    if _kind(op) == "scale":
+        _change(scene, op, Gf.Vec3d(1), lambda value: Gf.CompMult(value, factors))
+    else:
+        _change(scene, op, Gf.Matrix4d(1), Gf.Matrix4d().SetScale(factors).__mul__)
+
+
+def scale(scene: Scene, prim: Usd.Prim, factors: Gf.Vec3d, anchor: Gf.Vec3d) -> None:
+    """Along the prim's own axes, keeping the point `anchor` where it is."""
+    if Gf.IsClose(factors, Gf.Vec3d(1), _TINY):
+        return
+    frame = scene.world(prim)
+    if not frame.GetDeterminant():
+        raise Refusal(f"{prim.GetPath()} is scaled to nothing.")
+    to_anchor = Gf.Matrix4d(frame).SetTranslateOnly(anchor)
+    motion = to_anchor.GetInverse() * Gf.Matrix4d().SetScale(factors) * to_anchor
+    for mover in map(scene.editable, movers([prim])):
+        origin = motion.Transform(scene.world(mover).ExtractTranslation())
+        if mover.GetPath() == prim.GetPath() or min(factors) == max(factors):
+            scale_own_axes(scene, mover, factors)
+        else:
+            parent = parent_to_world(scene, mover)
+            apply_in_parent(scene, mover, parent * motion * parent.GetInverse())
+        _settle(scene, mover, origin)
+
+
+def is_animated(prim: Usd.Prim, with_ancestors: bool = False) -> bool:
+    prims = [prim, *(ancestors(prim) if with_ancestors else ())]
+    return any(op.GetNumTimeSamples() for p in prims if p.IsA(UsdGeom.Xformable) for op in _ops(p))
+
+
+def compensate(scene: Scene, prim: Usd.Prim, matrix: Gf.Matrix4d) -> None:
+    """Multiply the local transform by `matrix`, as when its parent has changed."""
+    for mover in map(scene.editable, movers([prim])):
+        if UsdGeom.Xformable(mover).GetResetXformStack():
+            continue
+        local = UsdGeom.Xformable(mover).GetLocalTransformation(scene.time) * matrix
+        origin = parent_to_world(scene, mover).Transform(local.ExtractTranslation())
+        if not Gf.IsClose(matrix.ExtractRotationMatrix(), Gf.Matrix3d(1), _TINY):
+            if is_animated(mover) or not is_similarity(matrix) or matrix.IsLeftHanded():
+                apply_in_parent(scene, mover, matrix)
+                continue
+            turn = matrix.GetOrthonormalized().ExtractRotation()
+            if abs(turn.angle) > 1e-7:
+                turn_in_parent(scene, mover, turn)
+            if abs((factor := matrix.GetRow3(0).GetLength()) - 1) > _TINY:
+                scale_own_axes(scene, mover, Gf.Vec3d(factor))
+        _settle(scene, mover, origin)
+
+
+def define_at_origin(scene: Scene, name: str, type_name: str) -> Usd.Prim:
+    """A new prim at the world's origin, upright and unscaled whatever its parent is."""
+    prim = scene.define(name, type_name)
+    add_op(prim, "translate", 0).Set(Gf.Vec3d())
+    compensate(scene, prim, parent_to_world(scene, prim).GetInverse())
+    scene.made.append(prim.GetPath())
+    return prim
+
+
+def aim(scene: Scene, prim: Usd.Prim, target: Gf.Vec3d) -> None:
+    """Point a camera's or a light's -Z at the target, with its top up."""
+    world = scene.world(prim)
+    eye = world.ExtractTranslation()
+    if (target - eye).GetLength() < _TINY:
+        raise Refusal(f"{prim.GetPath()} is at the very point that it should look at.")
+    vertical = scene.level((target - eye).GetNormalized()).GetLength() < 1e-6
+    wanted = Gf.Matrix4d().SetLookAt(eye, target, -scene.front if vertical else scene.up)
+    now = world.GetOrthonormalized(False).ExtractRotation()
+    turn = now.GetInverse() * wanted.GetInverse().ExtractRotation()
+    if abs(turn.angle % 360) > 1e-5:
+        rotate(scene, prim, turn, eye)
+
+
+def translation_op(prim: Usd.Prim) -> Op:
+    """The outermost op, as a translation that has a value."""
+    ops = _ops(prim)
+    fits = ops and _kind(ops[0]) == "translate" and _is_free(prim, ops[0])
+    op = ops[0] if fits else add_op(prim, "translate", 0)
+    if not op.GetAttr().HasValue():
+        op.Set(Gf.Vec3d())
+    return op
+
+
+def add_turn_op(scene: Scene, prim: Usd.Prim, axis: Gf.Vec3d, hub: Gf.Vec3d) -> tuple[Op, int]:
+    """A one-angle op that turns about a line of the world, and the sign that its angle needs."""
+    index = leading_translations(prim)
+    frame = parent_to_world(scene, prim)
+    for op in _ops(prim)[:index]:
+        frame = op.GetOpTransform(scene.time) * frame
+    local_hub = frame.GetInverse().Transform(hub)
+    local_axis = frame.GetInverse().TransformDir(axis) * frame.GetHandedness()
+    along = axis_letter(local_axis)
+    if not along or local_hub.GetLength() > 1e-6:
+        tilt = Gf.Rotation(AXES[2], AXES[2] if along else local_axis)
+        mount = add_op(prim, "transform", index, "spinAxis")
+        mount.Set(Gf.Matrix4d(tilt, local_hub))
+        xformable, ops = UsdGeom.Xformable(prim), _ops(prim)
+        resets = xformable.GetResetXformStack()
+        suffix = mount.GetName().rpartition(":")[2]
+        back = xformable.AddTransformOp(Op.PrecisionDouble, suffix, isInverseOp=True)
+        index += 1
+        xformable.SetXformOpOrder([*ops[:index], back, *ops[index:]], resets)
+    letter, sign = along or ("Z", 1)
+    return add_op(prim, f"rotate{letter}", index, "spin"), sign

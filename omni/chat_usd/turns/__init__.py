@@ -1,0 +1,1 @@
+"""The behaviour tree that runs the turns. Knows no audio device."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -186,11 +187,14 @@ class Chat:
             workspace.remember(result.subjects)
         untold = [text for text in workspace.descriptions() if text not in result.text]
         step = await self.host.on_main_thread(workspace.commit)
+        tokens = self._models.uncached_tokens - tokens
+        if self.settings.show_prompts:
+            print(f"--- the turn read {tokens} uncached tokens", file=sys.stderr)
         return Reply(
             result.status,
             "\n".join([*untold, result.text]),
             step.changed if step else [],
             result.code,
-            uncached_tokens=self._models.uncached_tokens - tokens,
+            uncached_tokens=tokens,
             steps=result.steps,
         )

@@ -52,6 +52,7 @@ _WHITES: dict[str, Rgb] = {"warm": (1.0, 0.87, 0.76), "cool": (0.8, 0.89, 1.0)}
 SHADES = (*_PALE, *_DARK, *_WHITES, "bright")
 _HUES = ((14, "red"), (43, "orange"), (72, "yellow"), (165, "green"), (190, "cyan"), (255, "blue"))
 _MORE_HUES = ((290, "purple"), (340, "pink"), (361, "red"))
+_NO_SLIPS = ("back", "cram", "sliver")
 _HEX = r"#(?:[0-9a-f]{6}|[0-9a-f]{3})\b"
 
 
@@ -60,7 +61,7 @@ def _from_srgb(channel: float) -> float:
 
 
 def _name(word: str) -> str | None:
-    return words.respelt(word, NAMED)
+    return None if word in _NO_SLIPS else words.respelt(word, NAMED)
 
 
 def parse(colour: object) -> Rgb | None:

@@ -103,7 +103,7 @@ def _in_words(text: str) -> float:
             if factor >= 1000:
                 total, group = total + group, 0
     digits = "".join(str(NUMBER_WORDS.get(word, "")) for word in decimals.split())
-    return 1 if whole in ("a", "an") else total + group + float(f"0.{digits}")
+    return 1.0 if whole in ("a", "an") else total + group + float(f"0.{digits}")
 
 
 def _number(text: str) -> float:
@@ -118,7 +118,7 @@ def _number(text: str) -> float:
 
 def _quantity(match: re.Match[str]) -> Quantity:
     if multiple := match["multiple"]:
-        return Quantity(_MULTIPLES[multiple.lower()], Unit.TIMES, match[0], match.start())
+        return Quantity(float(_MULTIPLES[multiple.lower()]), Unit.TIMES, match[0], match.start())
     number = match["number"].lower()
     units = (u for p, u in _UNITS.items() if re.fullmatch(p, match["unit"] or "", re.IGNORECASE))
     unit, scale = next(units, (Unit.NONE, 1))

@@ -102,7 +102,7 @@ class Generator:
             on_progress(f"{start / len(tokens):.0%}")
             chunk = tokens[start : start + _CHUNK]
             inputs = torch.tensor([chunk], device=self._device)
-            output = self._model(inputs, past_key_values=context.cache, logits_to_keep=1)
+            output = self._model(inputs, cache=context.cache, logits_to_keep=1)
             context.tokens += chunk
         logits: Tensor = output.logits[0, -1].float().cpu()
         return logits

@@ -1,6 +1,7 @@
 """Replaces a model's linear layers with int8 ones."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from omni.chat_usd.llm.protocol import TextSink
 
 _LARGEST_BLOCK = 64
+_MOST_PACKERS = 8
 
 
 @cache
@@ -45,8 +47,7 @@ class IntegerLinear(nn.Module):
         super().__init__()
         values, scales = _to_int8(linear.weight.data, rotate=True)
         zeros = torch.zeros(len(scales), dtype=torch.long)
-        with warnings.catch_warnings(action="ignore"):  # Deprecated: see the cap on torch.
-            weight = torch._make_per_channel_quantized_tensor(values, scales.double(), zeros, 0)
+        weight = torch._make_per_channel_quantized_tensor(values, scales.double(), zeros, 0)
         self._packed = torch.ops.quantized.linear_prepack(weight, None)
         self.bias = linear.bias
 
@@ -74,12 +75,23 @@ class WidenedLinear(nn.Module):
 
 
 def quantize(model: nn.Module, device: torch.device, on_progress: TextSink) -> None:
+    # pyproject.toml caps torch for this.
+    warnings.filterwarnings("ignore", "torch.quantize_per_tensor")
     on_x86 = device.type == "cpu" and torch.backends.quantized.engine in ("x86", "fbgemm")
     kind = IntegerLinear if on_x86 else WidenedLinear
     names = [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]
-    for done, name in enumerate(names):
-        if done % 16 == 0:
-            on_progress(f"Loading the model: {done / len(names):.0%}")
+
+    def replace(name: str) -> None:
         linear = model.get_submodule(name)
         assert isinstance(linear, nn.Linear)
         model.set_submodule(name, kind(linear))
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # Packing a layer uses one core, so each core takes its own layers.
+    try:
+        with ThreadPoolExecutor(min(threads, _MOST_PACKERS)) as pool:
+            for done, _ in enumerate(pool.map(replace, reversed(names))):
+                if done % 16 == 0:
+                    on_progress(f"Loading the model: {done / len(names):.0%}")
+    finally:
+        torch.set_num_threads(threads)

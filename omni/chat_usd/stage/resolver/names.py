@@ -8,6 +8,7 @@ from pxr import Usd, UsdGeom, UsdPhysics, UsdShade
 
 from omni.chat_usd.stage import colours, words
 from omni.chat_usd.stage.index import name_words, search_keys
+from omni.chat_usd.stage.resolver import qualities
 from omni.chat_usd.stage.scene import Scene, ancestors, contains, is_light, is_shading, outermost
 
 _SYNONYMS = [
@@ -131,7 +132,7 @@ def _readings(scene: Scene, query: list[str]) -> Iterator[list[str]]:
     for index, pair in enumerate(pairwise(query)):
         yield [*query[:index], "".join(pair), *query[index + 2 :]]
     types = {word for name in scene.index.by_type for word in words.stems(name)}
-    known = {*filter(str.isalpha, scene.index.by_word), *types}
+    known = {*filter(str.isalpha, scene.index.by_word), *types, *qualities.known_words()}
     if (mended := [words.respelt(word, known) or word for word in query]) != query:
         yield mended
 

@@ -1,0 +1,57 @@
+import re
+
+import llguidance
+import pytest
+
+from omni.chat_usd.agents import accounting, grammar, prompts
+from omni.chat_usd.agents.wording import Wording
+from omni.chat_usd.stage.metafunctions import METAFUNCTIONS
+
+BYTES = llguidance.LLTokenizer("byte")
+EXAMPLES = prompts.examples()["code"]["examples"]
+
+
+def allows(request, program, nouns=()):
+    rules = grammar.program_grammar(METAFUNCTIONS.values(), [Wording(request, nouns)])
+    matcher = llguidance.LLMatcher(BYTES, rules, log_level=0)
+    assert not matcher.is_error(), matcher.get_error()
+    return matcher.consume_tokens(BYTES.tokenize_str(program)) and matcher.is_accepting()
+
+
+@pytest.mark.parametrize(("request_text", "program"), EXAMPLES)
+def test_each_example_is_one_that_the_model_could_write(request_text, program):
+    assert allows(request_text, program)
+    assert accounting.complaint(program, [Wording(request_text)]) is None
+
+
+@pytest.mark.parametrize("example", prompts.examples()["scene_info"]["examples"])
+def test_each_look_up_in_the_examples_fits_a_signature(example):
+    calls = re.findall(r"(?:Answer|Action): (.*)", example[1])
+    assert calls
+    assert all(map(accounting.plain_calls, calls))
+
+
+@pytest.mark.parametrize(
+    ("request_text", "right", "wrong"),
+    [
+        ("lift the keg 120mm", 'move("the keg", "up", by="120mm")', 'move("the keg", "up", by=120)'),
+        ("add a cone", 'add("cone")', 'add("cone", size=2)'),
+        ("add a cone", 'add("cone")', 'add("cone", color="red")'),
+        ("hide the keg", 'hide("the keg")', 'hide("the gate")'),
+        ("hide the keg", 'hide("the keg")', 'vanish("the keg")'),
+        ("hide the red keg", 'hide("red keg")', 'hide("keg")'),
+        ("delete two kegs", 'delete("two kegs")', 'delete("kegs")'),
+        ("hide kegs except Keg_2", 'hide("kegs except Keg_2")', 'hide("kegs")'),
+        ("add 5 cones", 'add("cone", count=5)', 'add("cone", size=5)'),
+        ("cut the keg by 30%", 'scale("the keg", "30% less")', 'scale("the keg", "30%")'),
+        ("the keg is ugly, hide it", 'hide("the keg")', 'hide("it")'),
+    ],
+)
+def test_the_grammar_keeps_the_model_to_what_was_said(request_text, right, wrong):
+    assert allows(request_text, right, nouns=["keg", "kegs"])
+    assert not allows(request_text, wrong, nouns=["keg", "kegs"])
+
+
+@pytest.mark.parametrize("text", ['"); delete("everything', "a\\b /x/ %regex {", "名前 🙂", "?"])
+def test_any_text_gives_a_valid_grammar(text):
+    assert allows(text, 'ask("What?")')

@@ -34,7 +34,11 @@ def test_each_look_up_in_the_examples_fits_a_signature(example):
 @pytest.mark.parametrize(
     ("request_text", "right", "wrong"),
     [
-        ("lift the keg 120mm", 'move("the keg", "up", by="120mm")', 'move("the keg", "up", by=120)'),
+        (
+            "lift the keg 120mm",
+            'move("the keg", "up", by="120mm")',
+            'move("the keg", "up", by=120)',
+        ),
         ("add a cone", 'add("cone")', 'add("cone", size=2)'),
         ("add a cone", 'add("cone")', 'add("cone", color="red")'),
         ("hide the keg", 'hide("the keg")', 'hide("the gate")'),

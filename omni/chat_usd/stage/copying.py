@@ -24,6 +24,10 @@ def path_from(folder: str, file: str) -> str:
     return relative if relative.startswith("../") else f"./{relative}"
 
 
+def target_folder(scene: Scene) -> str:
+    return str(os.path.dirname(scene.stage.GetEditTarget().GetLayer().realPath))
+
+
 def anchored_to(folder: str) -> Callable[[Sdf.Layer, str], str]:
     """Rewrites a layer's asset path so that it means the same from `folder`."""
 
@@ -51,7 +55,7 @@ def comes_from_ancestor(prim: Usd.Prim) -> Sdf.PrimSpec | None:
 
 def flatten(scene: Scene, source: Usd.Prim, path: Sdf.Path) -> Usd.Prim:
     """A copy of the composed prim, whose links to its own parts point at the copy's."""
-    root = source.GetPath()
+    root, folder = source.GetPath(), target_folder(scene)
     for prim in list(subtree(source)):
         scene.tick()
         copy = scene.stage.DefinePrim(prim.GetPath().ReplacePrefix(root, path), prim.GetTypeName())
@@ -64,6 +68,8 @@ def flatten(scene: Scene, source: Usd.Prim, path: Sdf.Path) -> Usd.Prim:
                 twin.SetTargets([link.ReplacePrefix(root, path) for link in original.GetTargets()])
             elif links := original.GetConnections():
                 twin.SetConnections([link.ReplacePrefix(root, path) for link in links])
+            elif isinstance(asset := twin.Get(), Sdf.AssetPath):  # Flattening made it absolute.
+                twin.Set(Sdf.AssetPath(path_from(folder, asset.path)))
     return scene.stage.GetPrimAtPath(path)
 
 
@@ -83,7 +89,7 @@ def duplicate(scene: Scene, source: Usd.Prim) -> Usd.Prim:
         for other in scene.stage.GetLayerStack()
     ):
         merged = UsdUtils.FlattenLayerStack(
-            scene.stage, anchored_to(os.path.dirname(layer.realPath))
+            scene.stage, anchored_to(target_folder(scene))
         )
     ensure_prim(layer, parent.GetPath())
     Sdf.CopySpec(merged, source.GetPath(), layer, path)

@@ -21,6 +21,12 @@ def _copy_of(layer: Sdf.Layer) -> Sdf.Layer:
     return copy
 
 
+def _are_layer_paths(paths: list[Sdf.Path]) -> bool:
+    """An edit below an instance is reported under its prototype, which no layer has."""
+    prototypes = list(filter(Usd.Prim.IsPathInPrototype, paths))
+    return len(prototypes) < len(paths) and all(map(Sdf.Path.IsRootPrimPath, prototypes))
+
+
 @dataclass
 class _Tracked:
     """`layer` is a strong handle: a muted or removed layer would be freed with its edits.
@@ -106,7 +112,7 @@ class Journal:
             self._spots.update(spots)
             self._made.update(path for path in subtrees if self._is_new(target, path))
         unmapped = target.GetMapFunction().isIdentityPathMapping
-        if (subtrees or spots) and unmapped and self._trust_notices:
+        if _are_layer_paths([*subtrees, *spots]) and unmapped and self._trust_notices:
             for tracked in [t for t in self._unplaced if self._stage.HasLocalLayer(t.layer)]:
                 tracked.subtrees.update(subtrees)
                 tracked.spots.update(spots)

@@ -114,7 +114,8 @@ def bind(
     for path in paths:
         if bound_material(part := scene.stage.GetPrimAtPath(path)).GetPath() != material.GetPath():
             _free_from_ancestors(scene, part)
-            _bind(scene, part := scene.stage.GetPrimAtPath(path), material)
+            part = scene.editable(part)
+            _bind(scene, part, material)
             shown, binding = UsdShade.MaterialBindingAPI(part).ComputeBoundMaterial()
             if shown.GetPath() != material.GetPath():
                 layer = binding.GetPropertyStack()[0].layer.GetDisplayName()

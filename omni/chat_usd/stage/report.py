@@ -20,6 +20,7 @@ _PHYSICS = {
     "PhysicsRigidBodyAPI": (f"Made {WHO} a rigid body", f"{WHO} is no longer a rigid body"),
     "PhysicsCollisionAPI": (f"Gave {WHO} a collider", f"Removed the collider of {WHO}"),
 }
+_FACT_NAMES = {"startTimeCode": "first frame", "endTimeCode": "last frame"}
 _IMPLIED_SCHEMAS = frozenset(
     {"MaterialBindingAPI", "PhysicsMassAPI", "PhysicsMeshCollisionAPI", "ShapingAPI"}
 )
@@ -147,7 +148,7 @@ def _look_sentences(diff: Diff, path: Sdf.Path, old: State, new: State) -> Itera
 def _fact_sentences(old: State, new: State, owner: str = WHO) -> Iterator[str]:
     for key in dict.fromkeys([*new.facts, *old.facts]):
         before, after = old.facts.get(key), new.facts.get(key)
-        if before == after:
+        if before == after or (key != "loaded" and old.facts.get("loaded") != new.facts.get("loaded")):
             continue
         if key == "variants" and after:
             chosen = (
@@ -170,7 +171,7 @@ def _fact_sentences(old: State, new: State, owner: str = WHO) -> Iterator[str]:
             if not _recomposed(old, new):
                 yield f"Changed what {WHO} references"
         else:
-            yield f"Set the {_spaced(key)} of {owner} to {values.value_text(after)}"
+            yield f"Set the {_FACT_NAMES.get(key) or _spaced(key)} of {owner} to {values.value_text(after)}"
 
 
 def _shows_itself(old: State, new: State) -> bool:
@@ -223,6 +224,10 @@ def _property_sentences(
 
 def _new_prim_sentence(scene: Scene, diff: Diff, prim: Usd.Prim) -> str:
     text = f"Added {WHO}"
+    if any(
+        path.HasPrefix(prim.GetPath()) for path in scene.renamed.values() if path != prim.GetPath()
+    ):
+        return text  # A new parent for old prims has no look or size of its own.
     found = {looks.look_of(scene, part) for part in looks.painted_parts(prim, 50)}
     if is_light(prim):
         light = UsdLux.LightAPI(prim)

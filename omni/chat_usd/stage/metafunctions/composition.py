@@ -53,7 +53,7 @@ def add_reference(
     if not (roots := children(asset.GetPseudoRoot())):
         raise Refusal(f"{path.name} has no prims.")
     address = copying.path_from(
-        os.path.dirname(scene.stage.GetEditTarget().GetLayer().realPath), str(path)
+        copying.target_folder(scene), str(path)
     )
     prim = scene.define(name or path.stem, "")
     if asset.GetDefaultPrim():

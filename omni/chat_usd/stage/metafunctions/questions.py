@@ -53,7 +53,7 @@ def _tally(scene: Scene, things: Things) -> tuple[Prims, int, str]:
     prims = _attend(scene, _members(scene, things))
     phrase = f' "{things}"' if isinstance(things, str) else ""
     if not prims:
-        return prims, 0, f"Nothing on the stage fits{phrase or ' that'}: the count is 0."
+        return prims, 0, f"I found none{phrase and f' for{phrase}'}: the count is 0."
     points = [
         prim.GetAttribute("protoIndices") for prim in prims if "instancer" not in phrase.lower()
     ]
@@ -61,7 +61,7 @@ def _tally(scene: Scene, things: Things) -> tuple[Prims, int, str]:
     total = len(prims) - len(copies) + sum(copies)
     note = f" (counting the {sum(copies):,} copies in point instancers)" if copies else ""
     paths = words.listed((prim.GetPath() for prim in prims), limit=12)
-    return prims, total, f"{total:,} {'fits' if total == 1 else 'fit'}{phrase}{note}: {paths}."
+    return prims, total, f"I found {total:,}{note}: {paths}."
 
 
 @query

@@ -343,7 +343,8 @@ def _spelt_out(scene: Scene, text: str) -> Prims:
         return []
     table = scene.index.by_word
     rarest = min((table.get(key, set()) for key in keys), key=len)
-    found = scene.prims(sorted(path for path in rarest if path.endswith(f"/{text}")))
+    prims = scene.prims(sorted(rarest))
+    found = [prim for prim in prims if text in (prim.GetName(), prim.GetMetadata("displayName"))]
     return [prim for prim in found if not prim.IsA(UsdShade.NodeGraph)] or found
 
 
@@ -416,6 +417,9 @@ def choose(scene: Scene, candidates: Sequence[str], answer: str) -> list[str] | 
         r"^\W*(?:(?:oh|sorry|just|only|i meant?)\b\W*)+", "", answer, flags=re.IGNORECASE
     )
     tokens = _tokens(answer)
+    if pool and "and" in tokens and not set(tokens) & set(EXCEPTIONS):
+        picks = [choose(scene, candidates, part) for part in re.split(r"\band\b", " ".join(tokens)) if part.strip()]
+        return list(dict.fromkeys(p for pick in picks for p in pick or ())) if all(picks) else None
     try:
         if pool is None or answer.startswith("/"):
             return _paths(find(scene, answer.rstrip(".!")))

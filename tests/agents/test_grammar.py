@@ -46,14 +46,15 @@ def test_each_look_up_in_the_examples_fits_a_signature(example):
         ("hide the red keg", 'hide("red keg")', 'hide("keg")'),
         ("delete two kegs", 'delete("two kegs")', 'delete("kegs")'),
         ("hide kegs except Keg_2", 'hide("kegs except Keg_2")', 'hide("kegs")'),
+        ("hide keg 2", 'hide("keg 2")', 'hide("keg")'),
         ("add 5 cones", 'add("cone", count=5)', 'add("cone", size=5)'),
         ("cut the keg by 30%", 'scale("the keg", "30% less")', 'scale("the keg", "30%")'),
         ("the keg is ugly, hide it", 'hide("the keg")', 'hide("it")'),
     ],
 )
 def test_the_grammar_keeps_the_model_to_what_was_said(request_text, right, wrong):
-    assert allows(request_text, right, nouns=["keg", "kegs"])
-    assert not allows(request_text, wrong, nouns=["keg", "kegs"])
+    assert allows(request_text, right, nouns=["keg", "kegs", "keg 2"])
+    assert not allows(request_text, wrong, nouns=["keg", "kegs", "keg 2"])
 
 
 @pytest.mark.parametrize("text", ['"); delete("everything', "a\\b /x/ %regex {", "名前 🙂", "?"])

@@ -26,7 +26,8 @@ def say(tmp_path, monkeypatch):
 
 
 def has_cone(file):
-    return bool(Sdf.Layer.OpenAsAnonymous(str(file)).GetPrimAtPath("/World/Cone"))
+    layer = Sdf.Layer.OpenAsAnonymous(str(file))
+    return bool(layer.GetPrimAtPath("/World/Cone"))
 
 
 def test_save_writes_the_edited_layers_alone_and_an_undo_can_be_saved_too(say, tmp_path):

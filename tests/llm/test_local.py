@@ -34,7 +34,7 @@ def generate(request=CAPITAL, **options):
 
 def test_it_streams_and_reads_the_prefix_once(model):
     pieces = []
-    asyncio.run(model.prepare([SYSTEM]))
+    asyncio.run(model.prepare([(SYSTEM,)]))
     answer = asyncio.run(model.complete(CAPITAL, pieces.append))
     assert "Paris" in answer.text and "".join(pieces) == answer.text and len(pieces) > 1
     assert answer.uncached_tokens < 25
@@ -97,7 +97,7 @@ def test_the_process_ends_with_its_parent():
 import asyncio, os
 from omni.chat_usd import Message, Settings
 from omni.chat_usd.llm.local import LocalModel
-asyncio.run(LocalModel(Settings(model={SMALL!r})).prepare([Message("system", "x")]))
+asyncio.run(LocalModel(Settings(model={SMALL!r})).prepare([(Message("system", "x"),)]))
 print("loaded", flush=True)
 os._exit(0)
 """
@@ -112,7 +112,7 @@ def test_the_first_download_tells_its_size_and_later_starts_are_offline(tmp_path
     def start():
         news = []
         with closing(LocalModel(Settings(model=SMALL))) as model:
-            asyncio.run(model.prepare([SYSTEM], news.append))
+            asyncio.run(model.prepare([(SYSTEM,)], news.append))
         return "\n".join(news)
 
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
@@ -130,7 +130,7 @@ def test_a_model_that_cannot_be_fetched_is_one_sentence(monkeypatch):
         closing(LocalModel(Settings(model="nobody/nothing"))) as model,
         pytest.raises(ModelError) as raised,
     ):
-        asyncio.run(model.prepare([SYSTEM]))
+        asyncio.run(model.prepare([(SYSTEM,)]))
     assert str(raised.value).startswith("The model nobody/nothing could not be fetched: ")
     assert ". " not in str(raised.value)
 

@@ -5,6 +5,7 @@ A program in raw `pxr` converts units and spells out paths, so it cannot be chec
 
 import ast
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +30,14 @@ _BARE_UNITS = (
     Unit.KELVIN,
     Unit.TIMES,
 )
-_IMPLIED = {"drop": ("floor", "ground"), "group": ("xform",), "add_light": ("lamp", "sun", "sky")}
+_TERMS = frozenset({"variant", "camera", "payload", "instanceable"})
+_IMPLIED = {
+    "drop": ("floor", "ground"),
+    "group": ("xform",),
+    "load": ("payload",),
+    "unload": ("payload",),
+    "add_light": ("lamp", "sun", "sky"),
+}
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,23 @@ def plain_calls(code: str) -> list[Call] | None:
 
 
 def nouns_on_stage(scene: Scene, text: str) -> list[str]:
-    """The words of the text that are the name of some thing."""
-    return [word for word in dict.fromkeys(words.split(text)) if names.is_a_name(scene, word)]
+    """The words of the text that are the name of some thing, and each with its number or letter."""
+    table = scene.index.by_word
+    nouns = [word for word in dict.fromkeys(words.split(text)) if names.is_a_name(scene, word)]
+    labelled = [
+        f"{noun} {label}"
+        for noun, label in re.findall(r"(?=\b([A-Za-z]+) (\d+(?![.,]\d)|[A-Z])\b)", text)
+        if noun.lower() in nouns
+        and not table[words.singular(noun.lower())].isdisjoint(table.get(words.split(label)[0], ()))
+    ]
+    with_units = {
+        amount.text.split()[0]
+        for amount in quantities.mentioned(text)
+        if amount.unit is not Unit.NONE
+    }
+    return nouns + [
+        " ".join(words.split(name)) for name in labelled if name.split()[1] not in with_units
+    ]
 
 
 def _amounts(value: object) -> list[Quantity]:
@@ -119,7 +142,8 @@ def _left_out(request: Wording, calls: Sequence[Call]) -> Iterator[str]:
     for call in calls:
         used |= {*words.stems(" ".join([call.name, *call.arguments])), *_IMPLIED.get(call.name, ())}
     used |= {other for word in used for other in names.synonyms(word)}
-    yield from (noun for noun in request.nouns if words.singular(noun) not in used)
+    terms = [*request.nouns, *(word for word in request.words if words.singular(word) in _TERMS)]
+    yield from (term for term in terms if not used.issuperset(words.stems(term)))
     if {"except", "excluding"} & set(request.words) and used.isdisjoint(
         e.split()[0] for e in EXCEPTIONS
     ):

@@ -17,7 +17,7 @@ CHAT_USD = "Chat USD"
 
 
 class ChatUSDSupervisorNode(RunnableSupervisorNode):
-    """It never rewords an agent's result, which was read from the stage."""
+    """It rewords neither the user, nor an agent's result, which was read from the stage."""
 
     system_message: str = Field(default_factory=lambda: prompts.examples()["supervisor"]["task"])
     examples: Sequence[tuple[str, str]] = Field(
@@ -25,7 +25,7 @@ class ChatUSDSupervisorNode(RunnableSupervisorNode):
             tuple(pair) for pair in prompts.examples()["supervisor"]["examples"]
         ]
     )
-    words_results: bool = False
+    verbatim: bool = True
 
 
 class ChatUSDNodeModifier(NetworkModifier):
@@ -40,6 +40,7 @@ class ChatUSDNodeModifier(NetworkModifier):
 class ChatUSDNetworkNode(MultiAgentNetworkNode):
     default_node: str | None = "ChatUSDSupervisorNode"
     route_nodes: Sequence[str] = ("ChatUSD_USDCodeInteractive", "ChatUSD_SceneInfo")
+    subsequent_routing_instruction: str = ""
     modifiers: list[NetworkModifier] = Field(
         default_factory=lambda: list[NetworkModifier]([ChatUSDNodeModifier()])
     )

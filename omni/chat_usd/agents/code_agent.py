@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from pydantic import Field
 from omni.chat_usd.agents import accounting, atlas, grammar, prompts
 from omni.chat_usd.agents.wording import Wording
 from omni.chat_usd.agents.workspace import Job, Workspace
-from omni.chat_usd.llm.protocol import ChatModel, Message, Prompt
+from omni.chat_usd.llm.protocol import ChatModel, Message, Prefix, Prompt, exchanges
 from omni.chat_usd.network.node import RunnableNode
 from omni.chat_usd.network.records import Result, Status, Turn
 from omni.chat_usd.stage import guard, summary
@@ -53,7 +54,7 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
         """Whether the model can write nothing but metafunction calls."""
         return self.enable_metafunctions and model.follows_grammars
 
-    def prefix(self, model: ChatModel) -> Message:
+    def prefix(self, model: ChatModel) -> Prefix:
         return prompts.code_prefix(
             self.enable_metafunctions, self.enable_code_atlas, not self._is_bound(model)
         )
@@ -77,9 +78,8 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
     async def _prompt(
         self, question: str, turn: Turn, model: ChatModel, sources: list[Wording]
     ) -> Prompt:
-        messages = [self.prefix(model)]
-        for hop in own_history(self.name, turn):
-            messages += [Message("user", hop.question), Message("assistant", str(hop.code))]
+        prefix = self.prefix(model)
+        earlier = exchanges((hop.question, str(hop.code)) for hop in own_history(self.name, turn))
         notes = []
         if self.scene_info:
             notes.append(f"The stage, as data:\n{await turn.workspace.inspect(summary.summarise)}")
@@ -89,14 +89,13 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
             and (api := atlas.relevant_api(question))
         ):
             notes.append(f"From pxr:\n{api}")
-        messages.append(
-            Message("user", "\n\n".join([*notes, f"Request: {question}" if notes else question]))
-        )
+        text = "\n\n".join([*notes, f"Request: {question}"]) if notes else question
+        prompt = Prompt((*prefix, *earlier, Message("user", text)), fixed=len(prefix))
         if not self._is_bound(model):
-            return Prompt(tuple(messages))
+            return prompt
         hidden = guard.last_names(self.code_interpreter_hide_items)
         allowed = [function for name, function in METAFUNCTIONS.items() if name not in hidden]
-        return Prompt(tuple(messages), grammar.program_grammar(allowed, sources))
+        return replace(prompt, grammar=grammar.program_grammar(allowed, sources))
 
     async def run(self, question: str, turn: Turn) -> Result:
         model = turn.model(self.chat_model_name)

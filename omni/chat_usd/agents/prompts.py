@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from omni.chat_usd.llm.protocol import Message
+from omni.chat_usd.llm.protocol import Message, Prefix, exchanges
 from omni.chat_usd.stage.metafunctions import METAFUNCTIONS, Metafunction
 from omni.chat_usd.stage.metafunctions.placing import Where
 
@@ -24,29 +24,19 @@ def _reference(entries: Iterable[Metafunction]) -> str:
     return "\n".join(f"{entry.signature} # {entry.summary}" for entry in entries)
 
 
-def _shown(pairs: Iterable[list[str]], label: str) -> str:
-    return "\n\n".join(f"{label}: {request}\n{answer}" for request, answer in pairs)
-
-
-def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Message:
+def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
     texts = examples()["code"]
     if not metafunctions:
-        return Message("system", texts["raw_only"])
+        return (Message("system", texts["raw_only"]),)
     parts = [texts["task"]]
     if signatures:
         where = ", ".join(f"{key}=" for key in Where.__annotations__)
         parts.append(f"{_reference(functions(queries=False))}\n**where is one of: {where}")
     parts += [texts["raw_too"]] * raw_pxr
-    return Message(
-        "system", "\n\n".join([*parts, _shown(texts["examples"], "Request"), texts["closing"]])
-    )
+    return Message("system", "\n\n".join(parts)), *exchanges(texts["examples"])
 
 
-def scene_info_prefix() -> Message:
+def scene_info_prefix() -> Prefix:
     texts = examples()["scene_info"]
-    parts = (
-        texts["task"],
-        _reference(functions(queries=True)),
-        _shown(texts["examples"], "Question"),
-    )
-    return Message("system", "\n\n".join(parts))
+    system = f"{texts['task']}\n\n{_reference(functions(queries=True))}"
+    return Message("system", system), *exchanges(texts["examples"])

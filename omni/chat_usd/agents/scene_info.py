@@ -9,7 +9,7 @@ from omni.chat_usd.agents import accounting, grammar, prompts
 from omni.chat_usd.agents.code_agent import own_history
 from omni.chat_usd.agents.wording import Wording
 from omni.chat_usd.agents.workspace import Job, Workspace
-from omni.chat_usd.llm.protocol import ChatModel, Message, Prompt
+from omni.chat_usd.llm.protocol import ChatModel, Message, Prefix, Prompt, exchanges
 from omni.chat_usd.llm.structured import structured_output
 from omni.chat_usd.network.node import RunnableNode
 from omni.chat_usd.network.records import Result, Status, Turn
@@ -52,28 +52,27 @@ class SceneInfoNetworkNode(RunnableNode):
         default_factory=lambda: dict(prompts.examples()["scene_info"]["route"])
     )
 
-    def prefix(self, model: ChatModel) -> Message:
+    def prefix(self, model: ChatModel) -> Prefix:
         return prompts.scene_info_prefix()
 
     async def run(self, question: str, turn: Turn) -> Result:
         workspace: Workspace = turn.workspace
         model = turn.model(self.chat_model_name)
-        messages = [self.prefix(model)]
-        for hop in own_history(self.name, turn):
-            messages += [
-                Message("user", hop.question),
-                Message("assistant", f"Answer: {str(hop.code).splitlines()[-1]}"),
-            ]
-        messages.append(Message("user", question))
+        prefix = self.prefix(model)
+        earlier = (
+            (hop.question, f"Answer: {hop.code}")
+            for hop in own_history(self.name, turn)
+            if len(hop.steps) == 1
+        )
+        messages = [*prefix, *exchanges(earlier), Message("user", question)]
         sources = [
             Wording(question),
             Wording("selected, hidden objects, animated objects, materials"),
         ]
         steps: list[Result] = []
         for number in range(1, MAX_STEPS + 1):
-            prompt = Prompt(
-                tuple(messages), _grammar(sources, first=not steps, last=number == MAX_STEPS)
-            )
+            rules = _grammar(sources, first=not steps, last=number == MAX_STEPS)
+            prompt = Prompt(tuple(messages), rules, fixed=len(prefix))
             step = await structured_output(
                 model, prompt, LookUp, parse=LookUp.read, on_text=turn.stream
             )

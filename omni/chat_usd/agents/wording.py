@@ -16,6 +16,8 @@ from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS, PRONOUNS
 _LONGEST_PHRASE = 12
 _LONGEST_REQUEST = 120  # Words; past that, only the shorter phrases are offered.
 _TOKEN = re.compile(r"[\w~./\\:#-]*\w(?:\.\d+)?|['’]s\b|\S")
+_WORDLIKE = re.compile(r"[^'’]*\w")
+_EXCEPTING = (*(f"{word} " for word in EXCEPTIONS if word != "but"), "but the ")
 _GLUE = frozenset(
     """the a an and or to of on in at by for from with is are so but then as into onto please
     my its it's that which all both every each""".split()
@@ -24,7 +26,7 @@ _GLUE = frozenset(
 
 @dataclass(frozen=True)
 class Wording:
-    """`nouns` are the words of the text that name things on the stage."""
+    """`nouns` are the words of the text that name things on the stage: "box", "box 2"."""
 
     text: str
     nouns: Collection[str] = ()
@@ -93,39 +95,34 @@ class Wording:
         )
         return not next(marks, True)
 
+    def _is_narrowed(self, index: int) -> bool:
+        """Whether a noun has a quality or a count before it."""
+        if not index or words.singular(self.tokens[index][0].lower()) not in map(
+            words.singular, self.nouns
+        ):
+            return False
+        before = self.tokens[index - 1]
+        counts = (amount.start for amount in self.amounts if self.is_count(amount))
+        return qualities.is_quality(before[0].lower()) or before.start() in counts
+
+    def _goes_on(self, last: re.Match[str]) -> bool:
+        """Whether an exception, or the rest of a name, follows."""
+        rest = self.text[last.end() :].lower().lstrip(", ")
+        name = f"{last[0].lower()} {''.join(words.split(rest)[:1])}"
+        return rest.startswith(_EXCEPTING) or name in self.nouns
+
     def phrases(self, whole: bool = False) -> Iterator[str]:
-        """Runs of words. A `whole` one leaves no quality or number before it, and no "except" after."""
-        tokens = self.tokens
-        longest = _LONGEST_PHRASE if len(tokens) < _LONGEST_REQUEST else 4
-        counts = {amount.start for amount in self.amounts if self.is_count(amount)}
-        for first, opening in enumerate(tokens):
-            before = tokens[first - 1] if first else None
-            narrowed = before and (
-                qualities.is_quality(before[0].lower()) or before.start() in counts
-            )
-            if (
-                not re.search(r"\w", opening[0])
-                or opening[0][0] in "'’"
-                or (
-                    whole
-                    and narrowed
-                    and words.singular(opening[0].lower())
-                    in {words.singular(n) for n in self.nouns}
-                )
-            ):
+        """Runs of words. A `whole` one leaves out nothing that says which things are meant."""
+        longest = _LONGEST_PHRASE if len(self.tokens) < _LONGEST_REQUEST else 4
+        unfinished = {token.end() for token in self.tokens if whole and self._goes_on(token)}
+        for index, first in enumerate(self.tokens):
+            if not _WORDLIKE.fullmatch(first[0]) or (whole and self._is_narrowed(index)):
                 continue
-            for closing in tokens[first : first + longest]:
-                if closing[0] in (".", "!", "?", ";", ":", '"', "(", ")"):
+            for last in self.tokens[index : index + longest]:
+                if last[0] in '.!?;:"()':
                     break
-                rest = self.text[closing.end() :].lower().lstrip(", ")
-                excepted = whole and rest.startswith(
-                    tuple(f"{word} " for word in EXCEPTIONS if word != "but") + ("but the ",)
+                can_end = (
+                    last[0].lower() not in _GLUE or last[0] == "A" or last[0] == first[0] == "that"
                 )
-                if re.fullmatch(r"[^'’]*\w", closing[0]) and not excepted:
-                    last = closing[0].lower()
-                    if (
-                        last not in _GLUE
-                        or closing[0] == "A"
-                        or (last == "that" and closing is opening)
-                    ):
-                        yield self.text[opening.start() : closing.end()]
+                if can_end and _WORDLIKE.fullmatch(last[0]) and last.end() not in unfinished:
+                    yield self.text[first.start() : last.end()]

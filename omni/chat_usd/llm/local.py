@@ -14,7 +14,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from omni.chat_usd.llm.protocol import Completion, Message, ModelError, Prompt, TextSink, ignore
+from omni.chat_usd.llm.protocol import (
+    Completion,
+    ModelError,
+    Prefix,
+    Prompt,
+    TextSink,
+    ignore,
+)
 from omni.chat_usd.settings import Settings
 
 Line = dict[str, Any]
@@ -35,7 +42,7 @@ class _Child:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
             start_new_session=True,  # Ctrl-C is for the host, which cancels the turn.
         )
-        self.prepared: set[Message] = set()
+        self.prepared: set[Prefix] = set()
         self._listeners: dict[int, Callable[[Line], object]] = {}
         self._ids = itertools.count()
         self._ended = False
@@ -109,10 +116,10 @@ class LocalModel:
             self._child = _Child(self._settings)
         return self._child
 
-    async def prepare(self, prefixes: Sequence[Message], on_progress: TextSink = ignore) -> None:
+    async def prepare(self, prefixes: Sequence[Prefix], on_progress: TextSink = ignore) -> None:
         child = self._running()
         if new := [prefix for prefix in prefixes if prefix not in child.prepared]:
-            await child.call({"prepare": [asdict(prefix) for prefix in new]}, on_progress)
+            await child.call({"prepare": [[*map(asdict, prefix)] for prefix in new]}, on_progress)
             child.prepared.update(new)
 
     async def complete(self, prompt: Prompt, on_text: TextSink = ignore) -> Completion:

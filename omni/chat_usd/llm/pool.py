@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from omni.chat_usd.llm.local import LocalModel
-from omni.chat_usd.llm.protocol import ChatModel, Completion, Message, Prompt, TextSink, ignore
+from omni.chat_usd.llm.protocol import (
+    ChatModel,
+    Completion,
+    Message,
+    Prefix,
+    Prompt,
+    TextSink,
+    ignore,
+)
 from omni.chat_usd.settings import Settings
 
 
@@ -19,7 +27,7 @@ class _Watched:
     def follows_grammars(self) -> bool:
         return self.model.follows_grammars
 
-    async def prepare(self, prefixes: Sequence[Message], on_progress: TextSink = ignore) -> None:
+    async def prepare(self, prefixes: Sequence[Prefix], on_progress: TextSink = ignore) -> None:
         await self.model.prepare(prefixes, on_progress)
 
     async def complete(self, prompt: Prompt, on_text: TextSink = ignore) -> Completion:

@@ -1,6 +1,6 @@
 """What the engine asks of a language model, whichever back end it has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
@@ -21,9 +21,19 @@ class Message:
     content: str
 
 
+Prefix = tuple[Message, ...]
+
+
+def exchanges(pairs: Iterable[Sequence[str]]) -> Prefix:
+    """Each pair as a user's message and the model's answer."""
+    return tuple(
+        m for said, answer in pairs for m in (Message("user", said), Message("assistant", answer))
+    )
+
+
 @dataclass(frozen=True)
 class Prompt:
-    """A conversation to continue. Its first message is the fixed prefix, which is cached.
+    """A conversation to continue. Its first `fixed` messages never change, and are cached.
 
     At most one of `grammar` (llguidance's Lark), `schema` (JSON Schema) and `tools` (OpenAI's
     function format) is set. A tool call comes back as `{"name": ..., "arguments": {...}}`.
@@ -33,6 +43,7 @@ class Prompt:
     grammar: str | None = None
     schema: dict[str, Any] | None = None
     tools: list[dict[str, Any]] | None = None
+    fixed: int = 1
 
     def corrected(self, answer: str, complaint: str) -> "Prompt":
         """This prompt, followed by a wrong answer and what was wrong with it."""
@@ -57,7 +68,7 @@ class ChatModel(Protocol):
     def follows_grammars(self) -> bool:
         """Whether `Prompt.grammar` binds the answer."""
 
-    async def prepare(self, prefixes: Sequence[Message], on_progress: TextSink = ignore) -> None:
+    async def prepare(self, prefixes: Sequence[Prefix], on_progress: TextSink = ignore) -> None:
         """Get ready for prompts that start with these messages. Quick when already done."""
 
     async def complete(self, prompt: Prompt, on_text: TextSink = ignore) -> Completion:

@@ -10,7 +10,14 @@ from typing import Any
 
 import httpx
 
-from omni.chat_usd.llm.protocol import Completion, Message, ModelError, Prompt, TextSink, ignore
+from omni.chat_usd.llm.protocol import (
+    Completion,
+    ModelError,
+    Prefix,
+    Prompt,
+    TextSink,
+    ignore,
+)
 from omni.chat_usd.settings import Settings
 
 KEY_VARIABLE = "CHAT_USD_API_KEY"
@@ -29,7 +36,7 @@ class ServerModel:
     def _tls(self) -> ssl.SSLContext:
         return httpx.create_ssl_context()
 
-    async def prepare(self, prefixes: Sequence[Message], on_progress: TextSink = ignore) -> None:
+    async def prepare(self, prefixes: Sequence[Prefix], on_progress: TextSink = ignore) -> None:
         """A server loads its model and caches prefixes by itself."""
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from omni.chat_usd.llm.protocol import Message
+from omni.chat_usd.llm.protocol import Prefix
 from omni.chat_usd.network.factory import FACTORY
 from omni.chat_usd.network.node import NetworkModifier, RunnableNode
 from omni.chat_usd.network.records import Result, Status, Turn
@@ -44,7 +44,7 @@ class MultiAgentNetworkNode(RunnableNode):
         self, supervisor: RunnableSupervisorNode, routing: Routing, turn: Turn
     ) -> None:
         """All the waiting comes at the first message, not at each agent's first."""
-        prefixes: dict[str | None, list[Message]] = {supervisor.chat_model_name: []}
+        prefixes: dict[str | None, list[Prefix]] = {supervisor.chat_model_name: []}
         if not self.function_calling:  # The tools would be a part of its prefix.
             prefixes[supervisor.chat_model_name].append(supervisor.routing_prefix(routing))
         for route in routing.routes:
@@ -75,7 +75,7 @@ class MultiAgentNetworkNode(RunnableNode):
         hops: list[Result] = []
         while len(hops) < MAX_HOPS:
             step = await supervisor.next_step(question, turn, routing, hops)
-            asked = step.text or question
+            asked = step.text
             repeats = any((hop.node, hop.question) == (step.route, asked) for hop in hops)
             if step.route == FINAL or repeats:
                 return gathered(hops, "" if repeats else step.text)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from omni.chat_usd.llm.protocol import ChatModel, Message
+from omni.chat_usd.llm.protocol import ChatModel, Prefix
 from omni.chat_usd.network.records import Event, Result, Turn
 
 
@@ -22,9 +22,9 @@ class RunnableNode(BaseModel, ABC):
     async def run(self, question: str, turn: Turn) -> Result:
         """Answer. Raising fails the turn, and takes back its edits."""
 
-    def prefix(self, model: ChatModel) -> Message | None:
-        """The system message that starts all its prompts, to be cached before it is needed."""
-        return None
+    def prefix(self, model: ChatModel) -> Prefix:
+        """The messages that start all its prompts, to be cached before they are needed."""
+        return ()
 
     async def invoke(self, question: str, turn: Turn) -> Result:
         turn.notify(Event("node", self.name))

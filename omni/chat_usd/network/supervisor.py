@@ -3,18 +3,20 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain, zip_longest
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
-from omni.chat_usd.llm.protocol import ChatModel, Message, Prompt
+from omni.chat_usd.llm.protocol import Message, Prefix, Prompt, exchanges
 from omni.chat_usd.llm.structured import first_valid, structured_output
 from omni.chat_usd.network.node import RunnableNode
 from omni.chat_usd.network.records import Result, Turn
 
 FINAL = "FINAL"
+_CLAUSE_GAP = re.compile(
+    r"(?:(?<=[.?!;]) |,? (?=and |then ))(?:(?:and|then|also),? )*", re.IGNORECASE
+)
 _LONGEST_RESULT = 500  # Characters of an agent's answer that the supervisor reads.
 
 
@@ -53,93 +55,113 @@ def _tool_name(route: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", route)
 
 
+def _leading_parts(text: str) -> list[str]:
+    """Each run of clauses from the start, the whole text last."""
+    return [*(text[: gap.start()] for gap in _CLAUSE_GAP.finditer(text) if gap.start()), text]
+
+
+def _left_over(question: str, hops: Sequence[Result]) -> str:
+    for hop in hops:
+        question = question.removeprefix(hop.question)
+        if gap := _CLAUSE_GAP.match(question):
+            question = question[gap.end() :]
+    return question
+
+
+def _written(routing: Routing, route: str, text: str = "") -> str:
+    if routing.function_calling:
+        return json.dumps({"name": _tool_name(route), "arguments": {"text": text}})
+    return f"{route} {text}".strip()
+
+
 class RunnableSupervisorNode(RunnableNode):
-    """`examples` pairs a message with its step. Unless `words_results`, agents' answers stand."""
+    """`examples` pairs a message with its step.
+
+    A `verbatim` supervisor rewords nothing, since a small model garbles numbers when it does. It
+    hands out the message clause by clause, reads no results, and lets the agents' words stand.
+    A route with `whole_message` in its metadata gets all that is left.
+    """
 
     system_message: str = "You pass each message to the expert who can handle it."
     examples: Sequence[tuple[str, str]] = ()
-    words_results: bool = True
+    verbatim: bool = False
 
     async def run(self, question: str, turn: Turn) -> Result:
         """On its own, it has nobody to ask."""
         return Result((await self.next_step(question, turn, Routing((), "", ""), [])).text)
 
-    def routing_prefix(self, routing: Routing) -> Message:
+    def routing_prefix(self, routing: Routing) -> Prefix:
         experts = [f"{r.name}: {r.metadata.get('description', '')}" for r in routing.routes]
-        lists = [
-            [(e, route.name) for e in route.metadata.get("examples", ())]
-            for route in routing.routes
-        ]
-        own = [pair for pair in self.examples if pair[1].split()[0] in routing.names]
-        # Mixed, since a small model favours whatever it saw last.
-        pairs = filter(None, chain.from_iterable(zip_longest(own, *lists)))
-        examples = [
-            f"Message: {m}\nAnswer: {self._written(routing, *step.split(' ', 1) if (m, step) in own else [step])}"
-            for m, step in pairs
-        ]
-        parts = [
-            self.system_message,
-            "\n".join(experts),
-            routing.instruction(first=True),
-            *examples,
-        ]
-        return Message("system", "\n\n".join(filter(None, parts)))
+        parts = [self.system_message, "\n".join(experts), routing.instruction(first=True)]
+        steps = ((message, *step.partition(" ")[::2]) for message, step in self.examples)
+        lists = [[step for step in steps if step[1] in routing.names]]
+        lists += [[(e, r.name, "") for e in r.metadata.get("examples", ())] for r in routing.routes]
+        # Mixed evenly, since a small model favours whatever it saw last.
+        mixed = sorted((n / len(some), step) for some in lists for n, step in enumerate(some))
+        shown = ((message, _written(routing, route, text)) for _, (message, route, text) in mixed)
+        return Message("system", "\n\n".join(filter(None, parts))), *exchanges(shown)
 
-    @staticmethod
-    def _written(routing: Routing, route: str, text: str = "") -> str:
-        if routing.function_calling:
-            return json.dumps({"name": _tool_name(route), "arguments": {"text": text}})
-        return f"{route} {text}".strip()
-
-    def _messages(
+    def _dialogue(
         self, question: str, turn: Turn, routing: Routing, hops: Sequence[Result]
-    ) -> list[Message]:
-        messages = [self.routing_prefix(routing)]
-        for earlier in turn.history:
-            route = earlier.steps[-1].node if earlier.steps else ""
-            if route in routing.names:
-                messages += [
-                    Message("user", earlier.question),
-                    Message("assistant", self._written(routing, route)),
-                ]
-        messages.append(Message("user", question))
-        for hop in hops:
-            asked = hop.question if hop.question != question else ""
-            report = f"{hop.node} answered: {hop.text[:_LONGEST_RESULT]}\n{routing.instruction(first=False)}"
-            messages += [
-                Message("assistant", self._written(routing, hop.node, asked)),
-                Message("user", report),
-            ]
-        return messages
+    ) -> Prefix:
+        earlier = [
+            hop for result in turn.history for hop in result.steps if hop.node in routing.names
+        ]
+        pairs = [(hop.question, _written(routing, hop.node)) for hop in earlier]
+        latest = question
+        for done, hop in enumerate(hops, 1):
+            pairs.append(
+                (latest, _written(routing, hop.node, hop.question * (hop.question != latest)))
+            )
+            report = f"{hop.node} answered: {hop.text[:_LONGEST_RESULT]}"
+            news = _left_over(question, hops[:done]) if self.verbatim else report
+            latest = f"{news}\n{routing.instruction(first=False)}".strip()
+        return *exchanges(pairs), Message("user", latest)
+
+    def _parts_for(self, route: RunnableNode, left: str, routing: Routing) -> list[str]:
+        may_split = routing.rewording and not route.metadata.get("whole_message")
+        return _leading_parts(left) if may_split else [left]
+
+    def _grammar(self, left: str, routing: Routing, may_answer: bool) -> str:
+        steps = [json.dumps(FINAL) + " TEXT" * may_answer]
+        for route in routing.routes:
+            parts = self._parts_for(route, left, routing)
+            if not self.verbatim:
+                text = "TEXT?" * routing.rewording
+            else:
+                text = f"({' | '.join(json.dumps(f' {part}') for part in parts)})?" * (
+                    len(parts) > 1
+                )
+            steps.append(f"{json.dumps(route.name)} {text}")
+        return f"start: {' | '.join(steps)}\nTEXT: / [^\\n]{{1,600}}/"
 
     async def next_step(
         self, question: str, turn: Turn, routing: Routing, hops: Sequence[Result]
     ) -> Step:
-        model: ChatModel = turn.model(self.chat_model_name)
-        messages = tuple(self._messages(question, turn, routing, hops))
-        answers = self.words_results or not hops
+        left = _left_over(question, hops) if self.verbatim else question
+        if not left:
+            return Step(route=FINAL)
+        may_answer = not (self.verbatim and hops)
+        prefix = self.routing_prefix(routing)
+        prompt = Prompt(prefix + self._dialogue(question, turn, routing, hops), fixed=len(prefix))
         if routing.function_calling:
-            prompt = Prompt(messages, tools=_tools(routing))
+            prompt = replace(prompt, tools=_tools(routing))
         else:
-            prompt = Prompt(messages, grammar=_grammar(routing, answers))
+            prompt = replace(prompt, grammar=self._grammar(left, routing, may_answer))
 
         def parse(text: str) -> Step:
-            step = (
-                _read_call(text, routing) if routing.function_calling else _read_line(text, routing)
-            )
-            if step.route == FINAL and not (step.text or hops):
-                raise ValueError(f"{FINAL} needs the answer after it")
-            keeps_text = answers if step.route == FINAL else routing.rewording
-            return step if keeps_text else Step(route=step.route)
+            step = (_read_call if routing.function_calling else _read_line)(text, routing)
+            if step.route == FINAL:
+                if not (step.text or hops):
+                    raise ValueError(f"{FINAL} needs the answer after it")
+                return Step(route=FINAL, text=step.text * may_answer)
+            route = routing.routes[routing.names.index(step.route)]
+            parts = self._parts_for(route, left, routing)
+            stands = step.text in parts if self.verbatim else step.text and routing.rewording
+            return Step(route=step.route, text=step.text if stands else left)
 
+        model = turn.model(self.chat_model_name)
         return await structured_output(model, prompt, Step, parse=parse, on_text=turn.stream)
-
-
-def _grammar(routing: Routing, answers: bool) -> str:
-    question = " TEXT?" if routing.rewording else ""
-    steps = [f"{json.dumps(route.name)}{question}" for route in routing.routes]
-    final = json.dumps(FINAL) + " TEXT" * answers
-    return f"start: {' | '.join([*steps, final])}\nTEXT: / [^\\n]{{1,600}}/"
 
 
 def _tools(routing: Routing) -> list[dict[str, Any]]:

@@ -88,9 +88,7 @@ def duplicate(scene: Scene, source: Usd.Prim) -> Usd.Prim:
         other != layer and other.GetPrimAtPath(source.GetPath())
         for other in scene.stage.GetLayerStack()
     ):
-        merged = UsdUtils.FlattenLayerStack(
-            scene.stage, anchored_to(target_folder(scene))
-        )
+        merged = UsdUtils.FlattenLayerStack(scene.stage, anchored_to(target_folder(scene)))
     ensure_prim(layer, parent.GetPath())
     Sdf.CopySpec(merged, source.GetPath(), layer, path)
     return scene.stage.GetPrimAtPath(path)

@@ -148,7 +148,9 @@ def _look_sentences(diff: Diff, path: Sdf.Path, old: State, new: State) -> Itera
 def _fact_sentences(old: State, new: State, owner: str = WHO) -> Iterator[str]:
     for key in dict.fromkeys([*new.facts, *old.facts]):
         before, after = old.facts.get(key), new.facts.get(key)
-        if before == after or (key != "loaded" and old.facts.get("loaded") != new.facts.get("loaded")):
+        if before == after or (
+            key != "loaded" and old.facts.get("loaded") != new.facts.get("loaded")
+        ):
             continue
         if key == "variants" and after:
             chosen = (

@@ -10,6 +10,7 @@ from omni.chat_usd.stage.quantities import number_text
 from omni.chat_usd.stage.scene import Scene, children, is_shading
 
 CHARACTERS_PER_TOKEN = 2.5  # Cautious: prim names split into short tokens.
+_MOST_NAMES = 24
 _UNITS = {0.001: "millimetres", 0.01: "centimetres", 1: "metres", 0.0254: "inches", 0.3048: "feet"}
 
 
@@ -42,9 +43,9 @@ def _line(parent: Usd.Prim, members: list[Usd.Prim]) -> tuple[str, list[Usd.Prim
         f"{first.GetName()[:40]}{f' and {len(rest):,} like it' if rest else ''}"
         for first, *rest in families.values()
     ]
-    shown = [family[0] for family in families.values()][:12]
+    shown = [family[0] for family in families.values()][:_MOST_NAMES]
     return (
-        f"{str(parent.GetPath())[-60:]}: {', '.join(entries[:12])}{', …' * (len(entries) > 12)}",
+        f"{str(parent.GetPath())[-60:]}: {', '.join(entries[:_MOST_NAMES])}{', …' * (len(entries) > _MOST_NAMES)}",
         shown,
     )
 

@@ -1,6 +1,6 @@
 """Serves JSON lines on stdin and stdout, one job at a time, and ends when stdin closes.
 
-In: `{id, prepare: [message]}`, `{id, complete: prompt}`, `{cancel: id}`.
+In: `{id, prepare: [[message]]}`, `{id, complete: prompt}`, `{cancel: id}`.
 Out: any number of `{id, text}`, then `{id, done}` or `{id, error}`.
 """
 
@@ -19,6 +19,10 @@ from omni.chat_usd.settings import Settings
 
 if TYPE_CHECKING:
     from omni.chat_usd.llm.worker.generator import Generator
+
+
+def _messages(items: list[dict[str, Any]]) -> tuple[Message, ...]:
+    return tuple(Message(**item) for item in items)
 
 
 class _Cancelled(Exception):
@@ -68,10 +72,10 @@ class _Worker:
 
             self.generator = Generator(folder, self.settings, progress)
         if "prepare" in order:
-            prefixes = [Message(**message) for message in order["prepare"]]
+            prefixes = [*map(_messages, order["prepare"])]
             self.generator.prepare(prefixes, tell_unless_cancelled)
             return {}
-        messages = tuple(Message(**message) for message in order["complete"].pop("messages"))
+        messages = _messages(order["complete"].pop("messages"))
         prompt = Prompt(messages, **order["complete"])
         return asdict(self.generator.complete(prompt, tell_unless_cancelled))
 

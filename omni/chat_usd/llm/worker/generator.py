@@ -14,7 +14,7 @@ import transformers
 from llguidance import LLMatcher
 from torch import Tensor
 
-from omni.chat_usd.llm.protocol import Completion, Message, ModelError, Prompt, TextSink
+from omni.chat_usd.llm.protocol import Completion, Message, ModelError, Prefix, Prompt, TextSink
 from omni.chat_usd.llm.worker.attention import GROUPED
 from omni.chat_usd.llm.worker.context import Context
 from omni.chat_usd.llm.worker.quantize import quantize
@@ -107,8 +107,8 @@ class Generator:
         logits: Tensor = output.logits[0, -1].float().cpu()
         return logits
 
-    def _context(self, prefix: Message, on_progress: TextSink, tools: object = None) -> Context:
-        tokens = self._render([prefix], tools=tools)
+    def _context(self, prefix: Prefix, on_progress: TextSink, tools: object = None) -> Context:
+        tokens = self._render(prefix, tools=tools)
         key = hashlib.sha256(repr((self._identity, tokens)).encode()).hexdigest()
         context = self._contexts.pop(key, None)
         if not context:
@@ -121,7 +121,7 @@ class Generator:
         return context
 
     @torch.inference_mode()
-    def prepare(self, prefixes: Sequence[Message], on_progress: TextSink) -> None:
+    def prepare(self, prefixes: Sequence[Prefix], on_progress: TextSink) -> None:
         for number, prefix in enumerate(prefixes, 1):
             task = f"Teaching the model its instructions (once), part {number} of {len(prefixes)}"
             self._context(prefix, lambda share, task=task: on_progress(f"{task}: {share}"))  # type: ignore[misc]
@@ -141,7 +141,7 @@ class Generator:
         tokens = self._render(prompt.messages, tools=prompt.tools, add_generation_prompt=True)
         if len(tokens) + self._settings.max_new_tokens > self._model.config.max_position_embeddings:
             raise ModelError(f"The prompt's {len(tokens)} tokens are too many for this model.")
-        context = self._context(prompt.messages[0], pause, prompt.tools)
+        context = self._context(prompt.messages[: prompt.fixed], pause, prompt.tools)
         unread = context.rewind_for(tokens)
         uncached, confidence, text = len(unread), 1.0, ""
         grammar = _grammar_of(prompt)

@@ -52,9 +52,7 @@ def add_reference(
         raise Refusal(f"{path.name} contains this stage, so it cannot go inside it.")
     if not (roots := children(asset.GetPseudoRoot())):
         raise Refusal(f"{path.name} has no prims.")
-    address = copying.path_from(
-        copying.target_folder(scene), str(path)
-    )
+    address = copying.path_from(copying.target_folder(scene), str(path))
     prim = scene.define(name or path.stem, "")
     if asset.GetDefaultPrim():
         prim.GetReferences().AddReference(address)

@@ -46,6 +46,10 @@ def offset(
         distance = placing.span(scene, "more" if by is None else by, [prim])
         sign_given_twice = direction[0] == "-" or direction == "down"
         return placing.heading(scene, direction) * (abs(distance) if sign_given_twice else distance)
+    if direction not in (None, "closer", "farther"):
+        raise ScriptError(
+            "move takes a direction or a thing to go towards; place puts it by a thing."
+        )
     line = placing.target_point(scene, other) - centre(scene, prim)
     line = scene.level(line) if geometry.has_shape(scene, prim) else line
     if line.GetLength() < 1e-9:

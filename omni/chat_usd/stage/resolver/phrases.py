@@ -418,7 +418,11 @@ def choose(scene: Scene, candidates: Sequence[str], answer: str) -> list[str] | 
     )
     tokens = _tokens(answer)
     if pool and "and" in tokens and not set(tokens) & set(EXCEPTIONS):
-        picks = [choose(scene, candidates, part) for part in re.split(r"\band\b", " ".join(tokens)) if part.strip()]
+        picks = [
+            choose(scene, candidates, part)
+            for part in re.split(r"\band\b", " ".join(tokens))
+            if part.strip()
+        ]
         return list(dict.fromkeys(p for pick in picks for p in pick or ())) if all(picks) else None
     try:
         if pool is None or answer.startswith("/"):

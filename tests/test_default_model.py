@@ -1,0 +1,77 @@
+"""Conversations with the real default model. Run them with `pytest -m default_model`."""
+
+from contextlib import closing
+
+import pytest
+
+from omni.chat_usd import Chat, ChatUSDNetworkNode, Result, RunnableNode, Settings, get_node_factory
+from omni.chat_usd.cli.document import Document
+from omni.chat_usd.llm.local import LocalModel
+from tests.support.scripted import CODE, INFO
+from tests.support.stages import foot, layer_texts, shader_input, size
+
+pytestmark = pytest.mark.default_model
+
+
+@pytest.fixture(scope="module")
+def model():
+    with closing(LocalModel(Settings())) as model:
+        yield model
+
+
+def test_a_first_conversation_on_the_sample_stage(model):
+    host = Document().host
+    chat, stage = Chat(host, model=model), host.stage
+
+    assert chat.send("Create a sphere with a red material").text.startswith(
+        "Added /World/Sphere with a red material"
+    )
+    assert shader_input(stage, "/World/Sphere", "diffuseColor")[0] > 0.5
+    before, width = layer_texts(stage), size(stage, "/World/Sphere")[0]
+
+    chat.send("put it on the table and make it twice as big")
+    assert foot(stage, "/World/Sphere")[1] == pytest.approx(0.74)
+    assert size(stage, "/World/Sphere")[0] == pytest.approx(2 * width)
+
+    answer = chat.send("what's on the table?").text
+    assert "/World/Sphere" in answer and "Bench" not in answer
+
+    chat.undo()
+    assert layer_texts(stage) == before
+
+
+def test_a_question_that_takes_two_look_ups(model, stage):
+    reply = Chat(stage, model=model).send("How many posts are there, and how tall is the counter?")
+    assert "I found 3" in reply.text and "90 cm" in reply.text
+
+
+MIXED = "Which post is the tallest? Then paint it blue."
+
+
+def test_a_request_that_goes_from_scene_info_to_code(model, stage):
+    reply = Chat(stage, model=model).send(MIXED)
+    assert [step.node for step in reply.steps] == [INFO, CODE]
+    assert "Made /World/Posts/Post_02 blue." in reply.text
+
+
+def test_without_multishot_it_stops_after_one_agent(model, stage):
+    reply = Chat(stage, model=model, network=ChatUSDNetworkNode(multishot=False)).send(MIXED)
+    assert [step.node for step in reply.steps] == [INFO]
+    assert "Post_02" in reply.text and not reply.changed
+
+
+def test_a_third_partys_agent_is_routed_to(model, stage):
+    class Prices(RunnableNode):
+        async def run(self, question, turn):
+            return Result("That comes to 40 euros.")
+
+    metadata = {"description": "knows prices and costs.", "examples": ["what does a bench cost?"]}
+    get_node_factory().register(Prices, hidden=True, metadata=metadata)
+    try:
+        network = ChatUSDNetworkNode(route_nodes=[CODE, INFO, "Prices"])
+        reply = Chat(stage, model=model, network=network).send(
+            "How much would I pay for the kettle?"
+        )
+    finally:
+        get_node_factory().unregister(Prices)
+    assert reply.text == "That comes to 40 euros."

@@ -7,7 +7,8 @@ import importlib
 from typing import Any
 
 _HOMES = {
-    "agents.chat_usd": "ChatUSDNetworkNode ChatUSDNodeModifier ChatUSDSupervisorNode get_node_factory",
+    "agents.chat_usd": "ChatUSDNetworkNode ChatUSDNodeModifier ChatUSDSupervisorNode "
+    "get_node_factory",
     "agents.code_agent": "USDCodeInteractiveNetworkNode",
     "chat": "Chat Reply",
     "host": "LocalHost",

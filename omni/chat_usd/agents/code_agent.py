@@ -66,7 +66,7 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
             question,
             await workspace.inspect(lambda scene: accounting.nouns_on_stage(scene, question)),
         )
-        earlier = []
+        earlier: list[Wording] = []
         for hop in reversed(own_history(self.name, turn)):
             latest = earlier[-1] if earlier else request
             asked = not earlier and hop.status is not Status.DONE

@@ -121,9 +121,8 @@ def _call_rules(function: Metafunction, terminals: dict[str, str]) -> tuple[str,
     forms = {}
     for name, parameter in function.parameters.items():
         if parameter.kind is Kind.CHOICE:
-            forms[name] = (
-                f"({_either(quoted(c) if isinstance(c, str) else str(c) for c in parameter.choices)})"
-            )
+            literals = (quoted(c) if isinstance(c, str) else str(c) for c in parameter.choices)
+            forms[name] = f"({_either(literals)})"
         elif parameter.kind.name in terminals:
             forms[name] = parameter.kind.name
         elif parameter.required:
@@ -159,4 +158,5 @@ def call_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) 
 
 
 def program_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) -> str:
-    return f'start: first_call ("\\n" call){{0,{MAX_STATEMENTS - 1}}}\n{call_grammar(functions, sources)}'
+    start = f'start: first_call ("\\n" call){{0,{MAX_STATEMENTS - 1}}}'
+    return f"{start}\n{call_grammar(functions, sources)}"

@@ -11,7 +11,8 @@ from functools import cached_property
 from omni.chat_usd.stage import colours, quantities, words
 from omni.chat_usd.stage.quantities import Quantity, Unit
 from omni.chat_usd.stage.resolver import qualities
-from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS, PRONOUNS
+from omni.chat_usd.stage.resolver.nouns import PRONOUNS
+from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS
 
 _LONGEST_PHRASE = 12
 _LONGEST_REQUEST = 120  # Words; past that, only the shorter phrases are offered.

@@ -25,7 +25,7 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 
 class Document:
-    """Starts as a copy of the sample stage. USD's dirty flag outlives an undo, so steps are counted."""
+    """Starts as the sample stage. USD's dirty flag outlives an undo, so steps are counted."""
 
     def __init__(self) -> None:
         self.host = LocalHost(_sample())
@@ -89,13 +89,7 @@ class Document:
             files.save_in_place(layers)
         self._stamps |= {target: _stamp(target) for target in written}
         self._saved, self._copy = set(self.host.done), copy
-        left = words.listed(layer.GetDisplayName() for layer in edited if layer not in layers)
-        return " ".join(
-            filter(
-                None,
-                (
-                    written and f"Saved {words.listed(written)}.",
-                    left and f"The edits in {left} were not written.",
-                ),
-            )
-        )
+        sentences = [f"Saved {words.listed(written)}."] if written else []
+        if left := [layer.GetDisplayName() for layer in edited if layer not in layers]:
+            sentences.append(f"The edits in {words.listed(left)} were not written.")
+        return " ".join(sentences)

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import io
 import json
 import os
 import sys
@@ -62,9 +63,7 @@ def _serve_lines(session: Session, as_json: bool) -> None:
     # Whatever else prints to stdout, USD included, goes to stderr.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", errors="replace") as output:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        for line in open(
-            sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", newline="\n", closefd=False
-        ):  # noqa: SIM115
+        for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace", newline="\n"):
             reply = asyncio.run(session.handle(line.rstrip("\r\n")))
             fields = {"status": reply.status, "reply": reply.text, "changed": reply.changed}
             answer = json.dumps(fields | {"seconds": round(reply.seconds, 3), "code": reply.code})

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +72,7 @@ class _Child:
     async def call(self, order: Line, on_text: TextSink) -> Line:
         job, inbox = next(self._ids), asyncio.Queue[Line]()
         loop = asyncio.get_running_loop()
-        self._listeners[job] = partial(loop.call_soon_threadsafe, inbox.put_nowait)
+        self._listeners[job] = lambda line: loop.call_soon_threadsafe(inbox.put_nowait, line)
         try:
             if self._ended:
                 inbox.put_nowait(_ENDED)

@@ -3,7 +3,6 @@
 import builtins
 import importlib
 import io
-import re
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from types import ModuleType, SimpleNamespace
@@ -80,7 +79,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, Tf.ErrorException):
         cause = f"USD: {usd_reason(error)}"
     else:
-        cause = f"{type(error).__name__}: {re.sub(r'did not match C[+][+].*', '', str(error), flags=re.S)}"
+        cause = f"{type(error).__name__}: {str(error).partition('C++ signature')[0]}"
     where = f" on line {lines[-1]}" if lines else ""
     return f"The program failed{where}: {' '.join(cause.split()).rstrip('.:')[:300]}."
 

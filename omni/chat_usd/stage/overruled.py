@@ -8,6 +8,7 @@ from omni.chat_usd.stage.errors import Refusal
 from omni.chat_usd.stage.layer_diff import differing_fields
 from omni.chat_usd.stage.patch import LayerPatch, Patch
 
+_VALUES = {"default", "timeSamples"}
 _WINNER_TAKES_ALL = frozenset({"active", "instanceable", "kind", "typeName"})
 
 
@@ -28,21 +29,16 @@ def _check_property(stage: Usd.Stage, patch: LayerPatch, spec: Sdf.PropertySpec)
         return
     keys = differing_fields(patch.side(after=False).GetPropertyAtPath(spec.path), spec)
     for other in _stronger(composed.GetPropertyStack(Usd.TimeCode.Default()), spec):
-        has_value = other.HasInfo("default") or other.HasInfo("timeSamples")
-        is_explicit = other.HasInfo("targetPaths") and other.targetPathList.isExplicit
-        if (has_value and keys & {"default", "timeSamples"}) or (
-            is_explicit and "targetPaths" in keys
-        ):
-            if differing_fields(other, spec) & {"default", "timeSamples", "targetPaths"}:
-                raise _hidden_by(path, other)
-    keyed = spec.layer.ListTimeSamplesForPath(spec.path)
-    if (
-        "default" in keys
-        and keyed
-        and any(spec.layer.QueryTimeSample(spec.path, t) != spec.default for t in keyed)
-    ):
-        if "timeSamples" not in keys:
-            raise Refusal(f"The edit of {path} would not show: its keyframes overrule it.")
+        if other.HasInfo("targetPaths") and other.targetPathList.isExplicit:
+            contested = {"targetPaths"}
+        else:
+            contested = _VALUES if any(map(other.HasInfo, _VALUES)) else set()
+        if keys & contested and differing_fields(other, spec) & contested:
+            raise _hidden_by(path, other)
+    times = spec.layer.ListTimeSamplesForPath(spec.path)
+    samples = (spec.layer.QueryTimeSample(spec.path, time) for time in times)
+    if keys & _VALUES == {"default"} and any(sample != spec.default for sample in samples):
+        raise Refusal(f"The edit of {path} would not show: its keyframes overrule it.")
 
 
 def _selections(spec: Sdf.PrimSpec) -> dict[str, str]:
@@ -82,7 +78,7 @@ def check_visible(stage: Usd.Stage, patch: Patch) -> None:
             prims = filter(None, map(stage.GetPrimAtPath, path.GetPrimPath().GetPrefixes()[:-1]))
             for instance in filter(Usd.Prim.IsInstance, prims):
                 raise Refusal(
-                    f"The edit of {path} would be lost, because {instance.GetPath()} is an instance."
+                    f"The edit of {path} would be lost: {instance.GetPath()} is an instance."
                 )
             if path.IsPropertyPath():
                 _check_property(stage, part, spec)

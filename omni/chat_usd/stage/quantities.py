@@ -76,7 +76,8 @@ _QUANTITY = re.compile(
     rf"(?<![\w.#/])(?:(?P<multiple>{'|'.join(_MULTIPLES)})\b"
     rf"|(?P<sign>[-−+]|minus |negative )?(?P<number>{_NUMBER})"
     rf"(?:[ -]?(?P<unit>{_UNIT})(?P<half> and a half)?"
-    rf"(?:(?:(?<=ft)|(?<=feet)|(?<=foot)|(?<=['′’])) ?(?P<inches>\d+) ?(?:inch(?:es)?|in\b|[\"″”]))?"
+    rf"(?:(?:(?<=ft)|(?<=feet)|(?<=foot)|(?<=['′’]))"
+    r" ?(?P<inches>\d+) ?(?:inch(?:es)?|in\b|[\"″”]))?"
     r"|(?!\w)|(?=fps\b)))",
     re.IGNORECASE,
 )
@@ -210,12 +211,13 @@ def change(amount: object, absolute: Callable[[object], float]) -> Callable[[flo
     words = re.findall(r"^[-+]|[a-z]+", amount.lower()) if isinstance(amount, str) else []
     sign = -1 if {"-", *LESS}.intersection(words) else int(bool({"+", "by", *MORE} & set(words)))
     if (share := vagueness(amount)) is not None:
-        return lambda value: value * (1 + share) ** (sign or 1)
+        factor = (1 + share) ** (sign or 1)
+        return lambda value: value * factor
     quantity = read(amount, *Unit)
     size = abs(quantity.value)
     if quantity.unit is Unit.PERCENT or (quantity.unit is Unit.TIMES and size < 1):
-        share = size / 100 if quantity.unit is Unit.PERCENT else size
-        return lambda value: value * (1 + sign * share if sign else share)
+        part = size / 100 if quantity.unit is Unit.PERCENT else size
+        return lambda value: value * (1 + sign * part if sign else part)
     if quantity.unit is Unit.TIMES:
         return lambda value: value * size ** (sign or 1)
     given = absolute(amount)

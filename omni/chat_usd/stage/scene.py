@@ -48,7 +48,7 @@ def is_geometry(prim: Usd.Prim) -> bool:
 
 
 def subtree(root: Usd.Prim) -> Iterator[Usd.Prim]:
-    return iter(Usd.PrimRange(root, EVERYWHERE))
+    yield from Usd.PrimRange(root, EVERYWHERE)
 
 
 def children(prim: Usd.Prim) -> list[Usd.Prim]:
@@ -64,6 +64,10 @@ def ancestors(prim: Usd.Prim) -> Iterator[Usd.Prim]:
 
 def contains(outer: Usd.Prim, inner: Usd.Prim) -> bool:
     return bool(inner.GetPath().HasPrefix(outer.GetPath()))
+
+
+def paths_of(prims: Iterable[Usd.Prim]) -> list[str]:
+    return [str(prim.GetPath()) for prim in prims]
 
 
 def outermost(prims: Iterable[Usd.Prim]) -> list[Usd.Prim]:

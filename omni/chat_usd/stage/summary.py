@@ -16,59 +16,50 @@ _UNITS = {0.001: "millimetres", 0.01: "centimetres", 1: "metres", 0.0254: "inche
 
 def settings(scene: Scene) -> str:
     stage, scale = scene.stage, scene.metres_per_unit
-    units = f"{_UNITS.get(round(scale, 6), 'a unit of its own')} ({number_text(scale)} m per unit"
-    units += ")" if UsdGeom.StageHasAuthoredMetersPerUnit(stage) else ", by default: it sets none)"
-    start, end, rate = map(
-        number_text,
-        (stage.GetStartTimeCode(), stage.GetEndTimeCode(), stage.GetTimeCodesPerSecond()),
-    )
-    timeline = (
+    unit = _UNITS.get(round(scale, 6), "a unit of its own")
+    assumed = "" if UsdGeom.StageHasAuthoredMetersPerUnit(stage) else ", by default: it sets none"
+    start, end = number_text(stage.GetStartTimeCode()), number_text(stage.GetEndTimeCode())
+    span = (
         f"runs from frame {start} to {end}" if stage.HasAuthoredTimeCodeRange() else "is not set,"
     )
     default = stage.GetDefaultPrim()
-    layers = words.listed(layer.GetDisplayName() for layer in stage.GetLayerStack(False))
     return (
-        f"The stage is in {units}, with {UsdGeom.GetStageUpAxis(stage)} up. Its timeline {timeline} "
-        f"at {rate} frames a second. Its default prim is {default.GetPath() if default else 'not set'}. "
-        f"Layers: {layers}."
+        f"The stage is in {unit} ({number_text(scale)} m per unit{assumed}), "
+        f"with {UsdGeom.GetStageUpAxis(stage)} up. "
+        f"Its timeline {span} at {number_text(stage.GetTimeCodesPerSecond())} frames a second. "
+        f"Its default prim is {default.GetPath() if default else 'not set'}. "
+        f"Layers: {words.listed(layer.GetDisplayName() for layer in stage.GetLayerStack(False))}."
     )
 
 
-def _line(parent: Usd.Prim, members: list[Usd.Prim]) -> tuple[str, list[Usd.Prim]]:
-    """Numbered siblings become one entry. Also returns the members that are worth opening."""
+def _families(parent: Usd.Prim) -> list[list[Usd.Prim]]:
+    """Its children, with those that differ only in their number together."""
     families: dict[str, list[Usd.Prim]] = {}
-    for prim in members:
+    for prim in children(parent):
         families.setdefault(re.sub(r"[\d_]+$", "", prim.GetName()), []).append(prim)
-    entries = [
-        f"{first.GetName()[:40]}{f' and {len(rest):,} like it' if rest else ''}"
-        for first, *rest in families.values()
-    ]
-    shown = [family[0] for family in families.values()][:_MOST_NAMES]
-    return (
-        f"{str(parent.GetPath())[-60:]}: {', '.join(entries[:_MOST_NAMES])}{', …' * (len(entries) > _MOST_NAMES)}",
-        shown,
-    )
+    return list(families.values())
 
 
 def contents(scene: Scene, budget: int) -> str:
     """Counts by type, then the hierarchy from the top, in at most about `budget` tokens."""
     room = int(budget * CHARACTERS_PER_TOKEN)
     types = sorted(scene.index.by_type.items(), key=lambda entry: (-len(entry[1]), entry[0]))
-    counts = words.listed((f"{len(paths):,} {name}" for name, paths in types[:6] if name), limit=6)
-    lines = [
-        f"The stage has {words.counted(len(scene.index), 'prim')}{counts and f', among them {counts}'}."
-    ]
+    counts = words.listed(f"{len(paths):,} {name}" for name, paths in types[:6] if name)
+    text = f"The stage has {words.counted(len(scene.index), 'prim')}"
+    text += f", among them {counts}." if counts else "."
     queue = deque([scene.stage.GetPseudoRoot()])
     while queue:
-        parent = queue.popleft()
-        if not (members := children(parent)):
-            continue
-        line, shown = _line(parent, members)
-        if sum(map(len, lines)) + len(lines) + len(line) > room:
+        families = _families(parent := queue.popleft())
+        entries = (
+            first.GetName()[:40] + (f" and {len(rest):,} like it" if rest else "")
+            for first, *rest in families
+        )
+        line = f"\n{str(parent.GetPath())[-60:]}: {words.listed(entries, limit=_MOST_NAMES)}"
+        if len(text) + len(line) > room:
             break
-        lines.append(line)
-        queue += (prim for prim in shown if not is_shading(prim))
-    return "\n".join(lines)[:room]
+        text += line if families else ""
+        queue += (first for first, *_ in families[:_MOST_NAMES] if not is_shading(first))
+    return text[:room]
 
 
 def summarise(scene: Scene, budget: int = 600) -> str:

@@ -6,14 +6,15 @@ its children.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from pxr import Gf, Usd, UsdGeom, UsdSkel
 
+from omni.chat_usd.stage import geometry
 from omni.chat_usd.stage.errors import Refusal
-from omni.chat_usd.stage.scene import Scene, ancestors, children, outermost
+from omni.chat_usd.stage.scene import Scene, children, outermost
 
-Op = UsdGeom.XformOp
+Op: TypeAlias = UsdGeom.XformOp
 AXES = (Gf.Vec3d.XAxis(), Gf.Vec3d.YAxis(), Gf.Vec3d.ZAxis())
 _TINY = 1e-9
 
@@ -70,6 +71,13 @@ def add_op(prim: Usd.Prim, kind: str, index: int, suffix: str = "") -> Op:
     return op
 
 
+def _outermost_op(prim: Usd.Prim, *kinds: str) -> Op:
+    """The outermost op if it is of one of these kinds, else a new one of the first."""
+    ops = _ops(prim)
+    fits = ops and _kind(ops[0]) in kinds and _is_free(prim, ops[0])
+    return ops[0] if fits else add_op(prim, kinds[0], 0)
+
+
 def _change(scene: Scene, op: Op, neutral: Any, change: Any) -> None:
     value_type = op.GetAttr().GetTypeName().type.pythonClass or float
 
@@ -92,9 +100,7 @@ def translate(scene: Scene, prim: Usd.Prim, offset: Gf.Vec3d) -> None:
         return
     for mover in map(scene.editable, movers([prim])):
         step = parent_to_world(scene, mover).GetInverse().TransformDir(offset)
-        ops = _ops(mover)
-        fits = ops and _kind(ops[0]) in ("translate", "transform") and _is_free(mover, ops[0])
-        op = ops[0] if fits else add_op(mover, "translate", 0)
+        op = _outermost_op(mover, "translate", "transform")
         if _kind(op) == "translate":
             _change(scene, op, Gf.Vec3d(), step.__add__)
         else:
@@ -166,9 +172,7 @@ def is_similarity(matrix: Gf.Matrix4d) -> bool:
 
 def apply_in_parent(scene: Scene, prim: Usd.Prim, matrix: Gf.Matrix4d) -> None:
     """Any change at all, as a matrix outside the other ops."""
-    ops = _ops(prim)
-    fits = ops and _kind(ops[0]) == "transform" and _is_free(prim, ops[0])
-    _after(scene, ops[0] if fits else add_op(prim, "transform", 0), matrix)
+    _after(scene, _outermost_op(prim, "transform"), matrix)
 
 
 def _settle(scene: Scene, prim: Usd.Prim, origin: Gf.Vec3d) -> None:
@@ -223,9 +227,8 @@ def scale(scene: Scene, prim: Usd.Prim, factors: Gf.Vec3d, anchor: Gf.Vec3d) -> 
         _settle(scene, mover, origin)
 
 
-def is_animated(prim: Usd.Prim, with_ancestors: bool = False) -> bool:
-    prims = [prim, *(ancestors(prim) if with_ancestors else ())]
-    return any(op.GetNumTimeSamples() for p in prims if p.IsA(UsdGeom.Xformable) for op in _ops(p))
+def is_animated(prim: Usd.Prim) -> bool:
+    return bool(prim.IsA(UsdGeom.Xformable)) and any(op.GetNumTimeSamples() for op in _ops(prim))
 
 
 def compensate(scene: Scene, prim: Usd.Prim, matrix: Gf.Matrix4d) -> None:
@@ -272,9 +275,7 @@ def aim(scene: Scene, prim: Usd.Prim, target: Gf.Vec3d) -> None:
 
 def translation_op(prim: Usd.Prim) -> Op:
     """The outermost op, as a translation that has a value."""
-    ops = _ops(prim)
-    fits = ops and _kind(ops[0]) == "translate" and _is_free(prim, ops[0])
-    op = ops[0] if fits else add_op(prim, "translate", 0)
+    op = _outermost_op(prim, "translate")
     if not op.GetAttr().HasValue():
         op.Set(Gf.Vec3d())
     return op
@@ -301,3 +302,12 @@ def add_turn_op(scene: Scene, prim: Usd.Prim, axis: Gf.Vec3d, hub: Gf.Vec3d) -> 
         xformable.SetXformOpOrder([*ops[:index], back, *ops[index:]], resets)
     letter, sign = along or ("Z", 1)
     return add_op(prim, f"rotate{letter}", index, "spin"), sign
+
+
+def pivot(scene: Scene, prim: Usd.Prim) -> Gf.Vec3d:
+    """The prim's own pivot, unless that lies away from its shape."""
+    own = prim.GetAttribute("xformOp:translate:pivot")
+    local = Gf.Vec3d(own.Get(scene.time) or Gf.Vec3d()) if own else Gf.Vec3d()
+    point, box = scene.world(prim).Transform(local), geometry.bounds(scene, prim)
+    near = geometry.gap(box, Gf.Range3d(point, point)) <= 0.1 * box.GetSize().GetLength()
+    return point if near else box.GetMidpoint()

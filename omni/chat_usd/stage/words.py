@@ -10,10 +10,24 @@ from pxr import Sdf
 
 _WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\x00-\x7f]+")
 _IRREGULAR = {
-    **{"people": "person", "men": "man", "women": "woman", "children": "child", "feet": "foot"},
-    **{"shelves": "shelf", "knives": "knife", "leaves": "leaf", "halves": "half", "mice": "mouse"},
-    **{"bookshelves": "bookshelf", "buses": "bus", "lenses": "lens", "axes": "axe"},
-    **{"tomatoes": "tomato", "potatoes": "potato", "cacti": "cactus", "cookies": "cookie"},
+    "people": "person",
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "feet": "foot",
+    "shelves": "shelf",
+    "knives": "knife",
+    "leaves": "leaf",
+    "halves": "half",
+    "mice": "mouse",
+    "bookshelves": "bookshelf",
+    "buses": "bus",
+    "lenses": "lens",
+    "axes": "axe",
+    "tomatoes": "tomato",
+    "potatoes": "potato",
+    "cacti": "cactus",
+    "cookies": "cookie",
 }
 _LOOK_PLURAL = frozenset("lens canvas gas atlas this is has was does its plus yes".split())
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import llguidance.hf
 import platformdirs
@@ -55,8 +55,8 @@ class Generator:
     """Each sink is also called with "" between steps, and stops the work by raising."""
 
     def __init__(self, folder: Path, settings: Settings, on_progress: TextSink) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self._settings = settings
         self._device = _pick_device(settings.device)
         on_cpu = self._device.type == "cpu"
@@ -69,7 +69,7 @@ class Generator:
             quantize(self._model, self._device, on_progress)
         self._model.to(self._device, torch.float32 if on_cpu else self._model.dtype)
         self._vocabulary = llguidance.hf.from_tokenizer(
-            self._tokenizer, n_vocab=self._model.config.vocab_size
+            cast(Any, self._tokenizer), n_vocab=self._model.config.vocab_size
         )
         self._markup = re.compile("|".join(map(re.escape, self._tokenizer.get_added_vocab())))
         # Today's date in the prompt would spoil the kept prefix.

@@ -33,7 +33,7 @@ def _row_peaks(rows: Tensor) -> Tensor:
 
 def _to_int8(weight: Tensor, rotate: bool) -> tuple[Tensor, Tensor]:
     values, scales = [], []
-    for piece in weight.split(256):  # A piece stays in the processor's cache.
+    for piece in torch.split(weight, 256):  # A piece stays in the processor's cache.
         rows = _rotated(piece.float()) if rotate else piece.float()
         scales.append(_row_peaks(rows) / 127)
         values.append((rows / scales[-1]).round_().to(torch.int8))

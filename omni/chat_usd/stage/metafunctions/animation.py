@@ -95,7 +95,7 @@ def animate_spin(
     prims = posing.targets(scene, things)
     first, last = _interval(scene, start, end, duration)
     for prim in prims:
-        hub = posing.pivot(scene, prim)
+        hub = transforms.pivot(scene, prim)
         for mover in map(scene.editable, transforms.movers([prim])):
             op, sign = transforms.add_turn_op(scene, mover, posing.turn_axis(scene, axis), hub)
             op.Set(0.0, first)

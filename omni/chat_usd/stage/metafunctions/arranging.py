@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import pairwise
 from typing import Literal
 
 from pxr import Gf
@@ -121,7 +122,7 @@ def stack(scene: Scene, things: Things, on: Things | None = None) -> Prims:
         support = placing.ground(scene, on, [])
         prims = [prim for prim in prims if prim != support] or prims
         placing.put(scene, prims[:1], {"on": support or on})
-    for lower, upper in zip(prims, prims[1:], strict=False):
+    for lower, upper in pairwise(prims):
         box = bounds(scene, lower)
         stand_at(scene, [upper], box.GetMidpoint() + scene.up * reach(box, scene.up))
     return prims

@@ -118,7 +118,7 @@ def require_root_target(scene: Scene) -> None:
         stage.GetSessionLayer(),
     ):
         raise Refusal(
-            f"The stage's settings are in its root layer, and edits now go to {layer.GetDisplayName()}."
+            f"The stage's settings are in its root layer, not in {layer.GetDisplayName()}."
         )
 
 

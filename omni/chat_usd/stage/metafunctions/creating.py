@@ -135,7 +135,7 @@ def add(
     given = {
         key: usual * SIZE_WORDS[amount] / (2 if key == "radius" else 1)
         if amount in SIZE_WORDS
-        else scene.length(amount)  # type: ignore[index]
+        else scene.length(amount)
         for key, amount in amounts.items()
         if amount is not None
     }

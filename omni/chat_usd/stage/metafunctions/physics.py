@@ -45,10 +45,11 @@ def rigid_body(
 def _fit_hulls(scene: Scene, body: Usd.Prim) -> None:
     """A moving body cannot collide by its triangles."""
     for part in list(subtree(body)):
-        if part.IsA(UsdGeom.Mesh) and part.HasAPI(UsdPhysics.CollisionAPI):
-            if UsdPhysics.MeshCollisionAPI(part).GetApproximationAttr().Get() in (None, "none"):
-                hull = UsdPhysics.MeshCollisionAPI.Apply(scene.editable(part))
-                hull.CreateApproximationAttr(UsdPhysics.Tokens.convexHull)
+        collides = part.IsA(UsdGeom.Mesh) and part.HasAPI(UsdPhysics.CollisionAPI)
+        shape = UsdPhysics.MeshCollisionAPI(part).GetApproximationAttr().Get() if collides else ""
+        if shape in (None, "none"):
+            hull = UsdPhysics.MeshCollisionAPI.Apply(scene.editable(part))
+            hull.CreateApproximationAttr(UsdPhysics.Tokens.convexHull)
 
 
 @metafunction

@@ -217,7 +217,7 @@ def pinned(scene: Scene, where: Where) -> Where:
     fixed: dict[str, object] = dict(where)
     for relation in fixed.keys() - {"at", "gap"}:
         lookup = find if relation == "between" else lambda s, thing: ground(s, thing, [])
-        fixed[relation] = lookup(scene, fixed[relation]) or fixed[relation]  # type: ignore[arg-type]
+        fixed[relation] = lookup(scene, fixed[relation]) or fixed[relation]
     return fixed  # type: ignore[return-value]
 
 

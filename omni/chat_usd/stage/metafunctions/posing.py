@@ -106,15 +106,6 @@ def drop(scene: Scene, things: Things) -> Prims:
     return prims
 
 
-def pivot(scene: Scene, prim: Usd.Prim) -> Gf.Vec3d:
-    """The prim's own pivot, unless that lies away from its shape."""
-    own = prim.GetAttribute("xformOp:translate:pivot")
-    local = Gf.Vec3d(own.Get(scene.time) or Gf.Vec3d()) if own else Gf.Vec3d()
-    point, box = scene.world(prim).Transform(local), bounds(scene, prim)
-    near = geometry.gap(box, Gf.Range3d(point, point)) <= 0.1 * box.GetSize().GetLength()
-    return point if near else box.GetMidpoint()
-
-
 def turn_axis(scene: Scene, axis: str) -> Gf.Vec3d:
     if axis in ("x", "y", "z"):
         return placing.heading(scene, axis)
@@ -134,7 +125,9 @@ def rotate(scene: Scene, things: Things, by: Angle = 90, axis: Axis = "up") -> P
     turn = Gf.Rotation(turn_axis(scene, axis), degrees(by))
     for prim in prims:
         level, tipped = bounds(scene, prim).min[up], axis in ("over", "sideways")
-        transforms.rotate(scene, prim, turn, centre(scene, prim) if tipped else pivot(scene, prim))
+        transforms.rotate(
+            scene, prim, turn, centre(scene, prim) if tipped else transforms.pivot(scene, prim)
+        )
         if tipped:
             transforms.translate(scene, prim, scene.up * (level - bounds(scene, prim).min[up]))
     return prims
@@ -159,7 +152,7 @@ def face(scene: Scene, things: Things, target: Things) -> Prims:
         if wanted.GetLength() < 1e-9:
             raise Refusal(f"The target is straight above or below {prim.GetPath()}.")
         turn = Gf.Rotation.RotateOntoProjected(front, wanted, scene.up)
-        transforms.rotate(scene, prim, turn, pivot(scene, prim))
+        transforms.rotate(scene, prim, turn, transforms.pivot(scene, prim))
     return prims
 
 

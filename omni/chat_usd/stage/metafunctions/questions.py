@@ -216,10 +216,8 @@ def describe(scene: Scene, things: Things) -> Answer:
 
     def tell(prim: Usd.Prim) -> str:
         parts = list(subtree(prim))
-        facts = [
-            f"is {'a visible' if scene.is_visible(prim) else 'a hidden'} {prim.GetTypeName() or 'prim'}"
-        ]
-        facts[0] += f" at {_position_text(scene, prim)}"
+        state = "visible" if scene.is_visible(prim) else "hidden"
+        facts = [f"is a {state} {prim.GetTypeName() or 'prim'} at {_position_text(scene, prim)}"]
         if geometry.has_shape(scene, prim):
             facts.append(_measure(scene, prim, "size")[1])
         facts.append(_look_text(scene, prim))

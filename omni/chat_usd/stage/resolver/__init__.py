@@ -1,9 +1,9 @@
 """From the user's words to prims.
 
 Several matches for a singular is a question, and no match is a refusal: nothing is guessed.
-`names` matches nouns, `qualities` narrows them, and `phrases` holds the grammar around both.
+`names` matches a name, `qualities` narrows the matches, and `nouns` and `phrases` hold the grammar.
 """
 
-from omni.chat_usd.stage.resolver.phrases import Things, choose, find, find_any, find_one
+from omni.chat_usd.stage.resolver.lookup import Things, choose, find, find_any, find_one
 
 __all__ = ["Things", "choose", "find", "find_any", "find_one"]

@@ -1,6 +1,6 @@
 """Matches a noun, with the words before it, against names, parents' names, types and kinds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
@@ -39,7 +39,7 @@ _TYPE_WORDS = {
     "arealight": "RectLight",
     "group": "Xform",
 }
-_CLASSES = {
+_CLASSES: dict[str, Callable[[Usd.Prim], object]] = {
     "light": is_light,
     "lighting": is_light,
     "spotlight": lambda prim: is_light(prim) and prim.HasAttribute("inputs:shaping:cone:angle"),
@@ -114,9 +114,8 @@ def by_class(scene: Scene, query: Sequence[str]) -> list[Usd.Prim]:
     noun, types = "".join(query), scene.index.by_type
     paths: set[str] = set()
     for name, members in types.items():
-        if noun and noun == "".join(w for w in words.stems(name) if w.isalpha()):
-            paths |= members
-        elif _TYPE_WORDS.get(noun) == name:
+        spelt = "".join(filter(str.isalpha, words.stems(name)))
+        if name and (noun == spelt or _TYPE_WORDS.get(noun) == name):
             paths |= members
         elif noun in _TRAITS or noun == "spotlight":
             test = _TRAITS.get(noun) or _CLASSES[noun]

@@ -106,7 +106,7 @@ FEATURES: dict[str, Callable[[Usd.Prim], object]] = {
 
 
 def in_focus(scene: Scene) -> Prims:
-    """What "it" means: this program's last subject, else the newer of selection and last request."""
+    """What "it" means: the program's last subject, else the selection or the last request's."""
     context = scene.context
     earlier = [context.recent, context.selection][:: -1 if context.selection_is_newer else 1]
     return next(filter(None, map(scene.prims, [scene.focus, *earlier])), [])

@@ -1,0 +1,135 @@
+"""Sentences about a prim's look, metadata and properties."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+
+from omni.chat_usd.stage import colours, values, words
+from omni.chat_usd.stage.diff import Diff, State, Track
+from omni.chat_usd.stage.quantities import number_text
+from omni.chat_usd.stage.report.poses import WHO
+from omni.chat_usd.stage.scene import Scene
+
+_FACT_NAMES = {"startTimeCode": "first frame", "endTimeCode": "last frame"}
+_SCHEMAS = {
+    "PhysicsRigidBodyAPI": (f"Made {WHO} a rigid body", f"{WHO} is no longer a rigid body"),
+    "PhysicsCollisionAPI": (f"Gave {WHO} a collider", f"Removed the collider of {WHO}"),
+}
+# These come with another change, which is the one worth telling.
+_INCIDENTAL_SCHEMAS = {
+    "MaterialBindingAPI",
+    "PhysicsMassAPI",
+    "PhysicsMeshCollisionAPI",
+    "ShapingAPI",
+}
+_INCIDENTAL_PROPERTIES = ("extent", "physics:approximation")
+
+
+def spaced(name: str) -> str:
+    return " ".join(words.split(name.removeprefix("inputs:").removeprefix("physics:")))
+
+
+def recomposed(old: State, new: State) -> bool:
+    """Whether a variant or a payload changed, and with it everything below."""
+    return any(old.facts.get(key) != new.facts.get(key) for key in ("variants", "loaded"))
+
+
+def look_sentences(diff: Diff, old: State, new: State) -> Iterator[str]:
+    pairs = [
+        (old.looks[p], look) for p, look in new.looks.items() if old.looks.get(p, look) != look
+    ]
+    who = f"parts of {WHO}" if len(pairs) < len(new.looks) else WHO
+    for before, after in dict.fromkeys(pairs):
+        is_fresh = not after.material or Sdf.Path(after.material) in diff.added
+        if after.material != before.material and not is_fresh:
+            yield f"Gave {who} the material {after.material}"
+            continue
+        if after.color != before.color and after.color:
+            yield f"Made {who} {colours.describe(after.color)}"
+        if finish := values.finish_texts(after, before):
+            yield f"Gave {who} {words.listed(finish)}"
+        if replace(after, material=before.material, color=after.color or before.color) == before:
+            yield f"Changed the material of {who}"
+
+
+def _schema_sentences(old: State, new: State) -> Iterator[str]:
+    changed = old.facts["schemas"] ^ new.facts["schemas"]
+    if old.properties != new.properties:
+        changed -= _INCIDENTAL_SCHEMAS
+    for name in sorted(changed):
+        added, removed = _SCHEMAS.get(
+            name, (f"Applied {name} to {WHO}", f"Removed {name} from {WHO}")
+        )
+        yield added if name in new.facts["schemas"] else removed
+
+
+def fact_sentences(old: State, new: State, owner: str = WHO) -> Iterator[str]:
+    changed = [key for key in new.facts | old.facts if old.facts.get(key) != new.facts.get(key)]
+    for key in ["loaded"] if "loaded" in changed else changed:
+        value = new.facts.get(key)
+        match key:
+            case "variants":
+                chosen = new.facts[key].items() - old.facts[key].items()
+                picks = words.listed(f"{name} to {variant}" for name, variant in sorted(chosen))
+                yield f"Switched the variant {picks or 'selection'} on {WHO}"
+            case "instance":
+                yield f"Made {WHO} an instance" if value else f"{WHO} is no longer an instance"
+            case "loaded":
+                yield f"{'Loaded' if value else 'Unloaded'} {WHO}"
+            case "schemas":
+                yield from _schema_sentences(old, new)
+            case "sources":
+                if not recomposed(old, new):
+                    yield f"Changed what {WHO} references"
+            case _:
+                name = _FACT_NAMES.get(key) or spaced(key)
+                yield f"Set the {name} of {owner} to {values.value_text(value)}"
+
+
+def _property_sentence(scene: Scene, prim: Usd.Prim, name: str, before: Track, after: Track) -> str:
+    def told(value: object) -> str:
+        return values.attribute_text(scene, name, value)
+
+    subject = f"the {spaced(name)} of {WHO}"
+    if after.keys and (
+        dict(after.keys).keys() != dict(before.keys).keys() or before.value == after.value
+    ):
+        keys = (f"{told(value)} at frame {number_text(time)}" for time, value in after.keys)
+        return f"Keyed {subject}: {words.listed(keys, limit=4)}"
+    when = " at every frame" if after.keys and all(v == after.value for _, v in after.keys) else ""
+    if name == "visibility":
+        return f"{'Hid' if after.value == UsdGeom.Tokens.invisible else 'Showed'} {WHO}{when}"
+    if name == "physics:mass" and after.value:
+        kilograms = after.value * UsdPhysics.GetStageKilogramsPerUnit(scene.stage)
+        return f"Set the mass of {WHO} to {number_text(kilograms)} kg"
+    if not prim.HasProperty(name):
+        return f"{'Removed' if after.value is None else 'Changed'} {subject}"
+    if isinstance(after.value, list):
+        return f"Pointed {subject} at {words.listed(after.value) or 'nothing'}"
+    was = "" if before.value is None else f" (it was {told(before.value)})"
+    return f"Set {subject} to {told(after.value)}{when}{was}"
+
+
+def property_sentences(
+    scene: Scene, prim: Usd.Prim, old: State, new: State, told: tuple[str, ...]
+) -> Iterator[str]:
+    """Without the properties whose names start as one in `told` does."""
+    names = new.properties | old.properties
+    changed = [name for name in names if old.properties.get(name) != new.properties.get(name)]
+    if changed[1:] or old.facts != new.facts:
+        told += _INCIDENTAL_PROPERTIES
+    for name in changed:
+        fallback = Track(prim.GetPrimDefinition().GetAttributeFallbackValue(name))
+        before, after = old.properties.get(name, fallback), new.properties.get(name, fallback)
+        if not name.startswith(told) and not _only_follows_a_move(scene, before, after):
+            yield _property_sentence(scene, prim, name, before, after)
+
+
+def _only_follows_a_move(scene: Scene, before: Track, after: Track) -> bool:
+    if not (scene.renamed and isinstance(before.value, list)):
+        return False
+    links = before.value
+    for old, new in scene.renamed.items():
+        links = [link.ReplacePrefix(old, new) for link in links]
+    return bool(links == after.value)

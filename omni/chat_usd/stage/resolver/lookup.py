@@ -1,0 +1,132 @@
+"""The resolver's entry points: from whatever a program passes for "things" to prims."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from pxr import Sdf, Usd, UsdShade
+
+from omni.chat_usd.stage import geometry, words
+from omni.chat_usd.stage.errors import Ambiguity, NoMatch, ScriptError, StageError
+from omni.chat_usd.stage.resolver import qualities
+from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS, Reader, tokenise
+from omni.chat_usd.stage.resolver.qualities import Prims
+from omni.chat_usd.stage.scene import Scene, paths_of
+
+Things: TypeAlias = "str | Sdf.Path | Usd.Prim | Iterable[Things]"
+MAX_PHRASE_WORDS = 60
+
+
+def _at_path(scene: Scene, path: str) -> Usd.Prim | None:
+    valid = Sdf.Path.IsValidPathString(path) and Sdf.Path(path).IsAbsoluteRootOrPrimPath()
+    return next(iter(scene.prims([path])), None) if valid else None
+
+
+def _spelt_out(scene: Scene, text: str) -> Prims:
+    """A name copied letter for letter, such as `Cube_1` or `Lights`, needs no reading."""
+    keys = words.stems(text)
+    if not keys or (text.islower() and text.isalpha()):
+        return []
+    table = scene.index.by_word
+    rarest = min((table.get(key, set()) for key in keys), key=len)
+    prims = scene.prims(sorted(rarest))
+    found = [prim for prim in prims if text in (prim.GetName(), prim.GetMetadata("displayName"))]
+    return [prim for prim in found if not prim.IsA(UsdShade.NodeGraph)] or found
+
+
+def _resolve(reader: Reader, things: Things, one: bool = False) -> Prims:
+    scene = reader.scene
+    if isinstance(things, Usd.SchemaBase):
+        things = things.GetPrim()
+    if isinstance(things, Usd.Prim):
+        if not things:
+            raise NoMatch("A prim that the program holds is not on the stage.")
+        return [things]
+    if not isinstance(things, str | Sdf.Path):
+        if not isinstance(things, Iterable):
+            raise ScriptError(f"{things!r} names no prim.")
+        return list(dict.fromkeys(prim for thing in things for prim in _resolve(reader, thing)))
+    text = str(things).strip().removeprefix("the ")
+    if text.startswith("/") and len(parts := re.split(r"(?:,|\s+and)?\s+(?=/)", text)) > 1:
+        return _resolve(reader, parts)
+    if text.startswith("/") and " " not in text:
+        if prim := _at_path(scene, text):
+            return [prim]
+        if len(spelt := _spelt_out(scene, text[1:])) != 1:
+            raise NoMatch(f"There is no prim at {text}.")
+        return spelt
+    if len(spelt := _spelt_out(scene, text)) == 1:
+        return spelt
+    tokens = tokenise(text)
+    if len(tokens) > MAX_PHRASE_WORDS:
+        raise ScriptError(f"A thing may be named in at most {MAX_PHRASE_WORDS} words.")
+    return reader.settled(tokens, one=one)
+
+
+def find(scene: Scene, things: Things) -> Prims:
+    """At least one prim, and just one for a singular."""
+    if not (found := _resolve(Reader(scene), things)):
+        raise NoMatch("There is nothing to work on.")
+    return found
+
+
+def find_any(scene: Scene, things: Things) -> Prims:
+    """Every prim that fits, which may be none."""
+    return _resolve(Reader(scene, lenient=True), things)
+
+
+def find_one(scene: Scene, thing: Things) -> Usd.Prim:
+    """Where a group's name is a plural, that is the group."""
+    if isinstance(thing, str) and (tokens := tokenise(thing)):
+        tokens = (
+            tokens[:-1]
+            if tokens[1:] and tokens[-1] in ("group", "xform", "scope", "prim")
+            else tokens
+        )
+        paths = scene.index.by_word.get(words.singular(tokens[-1]), ())
+        named = [path for path in paths if words.split(path.rpartition("/")[2]) == tokens]
+        if len(named) == 1 and geometry.is_group(scene, group := scene.prims(named)[0]):
+            return group
+    found = _resolve(Reader(scene), thing, one=True)
+    if len(found) != 1:
+        raise ScriptError(f"One prim is needed here, and there are {len(found)}.")
+    return found[0]
+
+
+def choose(scene: Scene, candidates: Sequence[str], answer: str) -> list[str] | None:
+    """The candidates that an answer to "which one?" picks. None: it is no such answer.
+
+    An answer that is itself ambiguous raises the next question.
+    """
+    pool = scene.prims(candidates) if candidates else None
+    answer = re.sub(
+        r"^\W*(?:(?:oh|sorry|just|only|i meant?)\b\W*)+", "", answer, flags=re.IGNORECASE
+    )
+    tokens = tokenise(answer)
+    if pool and "and" in tokens and not set(tokens) & set(EXCEPTIONS):
+        picks = [
+            choose(scene, candidates, part)
+            for part in re.split(r"\band\b", " ".join(tokens))
+            if part.strip()
+        ]
+        return list(dict.fromkeys(p for pick in picks for p in pick or ())) if all(picks) else None
+    try:
+        if pool is None or answer.startswith("/"):
+            return paths_of(find(scene, answer.rstrip(".!")))
+        if tokens and (
+            ending := [p for p in pool if set(tokens) <= set(words.split(str(p.GetPath())))]
+        ):
+            exact = [
+                prim for prim in ending if words.split(prim.GetName())[-len(tokens) :] == tokens
+            ]
+            if len(picked := paths_of(exact or ending)) > 1:
+                raise Ambiguity(f"Which of these: {words.listed(picked, 'or')}?", answer, picked)
+            return picked
+        described = [word for word in tokens if word not in ("one", "ones")]
+        if described != tokens and described and not all(map(qualities.is_quality, described)):
+            return choose(scene, candidates, " ".join(described))
+        return paths_of(Reader(scene).settled(tokens, pool))
+    except Ambiguity:
+        raise
+    except StageError:
+        return None

@@ -92,3 +92,9 @@ def test_approval(stage, answer, changed):
     chat, reply = send(stage, ScriptedModel(HIDE), settings=Settings(approve=True))
     assert (reply.status, reply.changed) == ("question", []) and HIDE in reply.text
     assert chat.send(answer).changed == changed
+
+
+def test_a_retry_that_the_model_did_not_mean_is_not_run(stage):
+    model = ScriptedModel(HIDE, Completion('delete("gate and the pump")', confidence=0.01))
+    _, reply = send(stage, model, "hide the gate and the pump")
+    assert (reply.status, reply.code) == ("question", HIDE)

@@ -147,3 +147,39 @@ def test_the_index_follows_edits_and_leaves_out_kits_prims(stage):
     stage.DefinePrim("/OmniverseKit_Persp", "Camera")
     assert [prim.GetName() for prim in resolver.find(scene, "kegs")] == ["Keg_2", "Keg_3", "Keg_9"]
     assert len(resolver.find(scene, "cameras")) == 1
+
+
+def test_names_that_put_the_noun_first(stage):
+    for name in ("RedTeapot_Glazed_0", "Teapot_1", "TeapotStand"):
+        stage.DefinePrim(f"/World/{name}", "Cube")
+    assert names(stage, "the teapots") == ["RedTeapot_Glazed_0", "Teapot_1"]
+    stage.DefinePrim("/World/Teapot_Antique", "Cube")
+    with pytest.raises(Ambiguity, match="Teapot_1 and /World/Teapot_Antique"):
+        names(stage, "the teapots")
+
+
+def test_a_joint_named_after_a_part_is_found_only_as_a_joint(stage):
+    stage.DefinePrim("/World/Joints/Gate", "PhysicsRevoluteJoint")
+    scene = Scene(stage)
+    assert resolver.find_one(scene, "the gate").GetPath() == "/World/Gate"
+    assert resolver.find_one(scene, "the gate joint").GetPath() == "/World/Joints/Gate"
+
+
+def test_a_point_instancer_stands_for_its_copies(stage):
+    stage.DefinePrim("/World/Trees", "PointInstancer")
+    stage.DefinePrim("/World/Trees/Tree", "Cone")
+    assert names(stage, "the trees") == ["Trees"]
+    with pytest.raises(Ambiguity, match="all of /World/Trees"):
+        names(stage, "a tree")
+
+
+def test_a_plural_looks_inside_the_one_thing_that_shares_its_noun(stage):
+    for path in ("CartPole", "CartPole/Pole1", "CartPole/Pole2"):
+        stage.DefinePrim(f"/World/{path}", "Xform")
+    assert names(stage, "the poles") == ["Pole1", "Pole2"]
+
+
+def test_the_last_subject_does_not_settle_which_one_but_a_selection_does(stage):
+    assert names(stage, "the keg", selection=["/World/Keg_2"]) == ["Keg_2"]
+    with pytest.raises(Ambiguity):
+        names(stage, "the keg", recent=["/World/Keg_2"])

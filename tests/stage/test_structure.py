@@ -188,3 +188,21 @@ set_stage(units="mm")
     assert value("PorchLight.inputs:radius") in (25, 0.25)
     assert Usd.ModelAPI(stage.GetPrimAtPath("/World/Gate")).GetKind() == "component"
     assert UsdGeom.GetStageMetersPerUnit(stage) == 0.001
+
+
+def test_prims_that_are_built_on_another_do_not_change_with_it_unasked(stage, run):
+    stage.DefinePrim("/World/Twin").GetReferences().AddInternalReference("/World/Keg_3")
+    was = shader_input(stage, "/World/Twin/Hull", "diffuseColor")
+    run('paint("keg 3", "blue")')
+    assert shader_input(stage, "/World/Twin/Hull", "diffuseColor") == was
+    assert shader_input(stage, "/World/Keg_3/Hull", "diffuseColor") != was
+    with pytest.raises(Refusal, match="/World/Twin"):
+        run('hide("keg 3")')
+    assert run('hide("keg 3 and twin")').changed == ["/World/Keg_3", "/World/Twin"]
+
+
+def test_a_new_prim_does_not_go_inside_a_robot(stage, run):
+    robot = stage.DefinePrim("/Arm", "Xform")
+    UsdPhysics.ArticulationRootAPI.Apply(robot)
+    stage.SetDefaultPrim(robot)
+    assert run('add("cone")').changed == ["/World/Cone"]

@@ -4,6 +4,7 @@ A program in raw `pxr` converts units and spells out paths, so it cannot be chec
 """
 
 import ast
+import difflib
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -29,6 +30,13 @@ _BARE_UNITS = (
     Unit.FRAME,
     Unit.KELVIN,
     Unit.TIMES,
+)
+_SHAPE_WORDS = {"cylinder": ("tube", "pipe", "rod", "pillar"), "plane": ("floor", "ground")}
+# The "can" of "can you", and the "light" of "light the room", name nothing.
+_VERB = re.compile(
+    r"(?:^|(?<=[,.?!] )|(?<=and )|(?<=then )|(?<=please )|(?<=you ))"
+    r"[a-z]+(?= (?:you|we|i|me|it|them|the|an?|all|this|that)\b)",
+    re.IGNORECASE,
 )
 _TERMS = frozenset({"variant", "camera", "payload", "instanceable"})
 _IMPLIED = {
@@ -77,6 +85,7 @@ def plain_calls(code: str) -> list[Call] | None:
 
 def nouns_on_stage(scene: Scene, text: str) -> list[str]:
     """The words of the text that are the name of some thing, and each with its number or letter."""
+    text = _VERB.sub("", text)
     table = scene.index.by_word
     nouns = [word for word in dict.fromkeys(words.split(text)) if names.is_a_name(scene, word)]
     labelled = [
@@ -152,7 +161,13 @@ def _left_out(request: Wording, calls: Sequence[Call]) -> Iterator[str]:
 
 def _made_up(sources: Sequence[Wording], calls: Sequence[Call]) -> Iterator[str]:
     said = [amount for source in sources for amount in source.amounts]
+    stems = {words.singular(word) for source in sources for word in source.words}
     for call in calls:
+        # With no measurements, "add a chair" is not done by a cube of that name.
+        if (shape := call.arguments.get("shape")) and not any(call.values(Kind.LENGTH)):
+            known = {shape, *names.synonyms(shape), *_SHAPE_WORDS.get(shape, ())}
+            if not any(difflib.get_close_matches(stem, known, cutoff=0.75) for stem in stems):
+                yield shape
         for value in call.values(Kind.LENGTH, Kind.DISTANCE, Kind.SIZE, Kind.MASS, Kind.COUNT):
             for amount in _amounts(value):
                 if amount.value != 1 and not any(_same(other, amount) for other in said):

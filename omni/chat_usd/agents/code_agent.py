@@ -22,6 +22,9 @@ _FOLLOW_UPS = frozenset(
     "same again more less another too also instead other no likewise back actually".split()
 )
 
+# Told of a fault, a small model often wants to write prose, and the grammar then forces nonsense.
+_LEAST_CONFIDENCE = 0.1
+
 
 def own_history(name: str, turn: Turn) -> list[Result]:
     """A node's hops in earlier turns, as far as they had a program."""
@@ -102,27 +105,32 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
         sources = await self._sources(question, turn)
         prompt = await self._prompt(question, turn, model, sources)
         attempts: list[Result] = []
-        while True:
+        doubted: tuple[str, str] | None = None
+        while len(attempts) <= self.max_retries:
             completion = await model.complete(prompt, turn.stream)
             code = _program_in(completion.text)
-            is_last = len(attempts) >= self.max_retries
             if completion.truncated or not code:
-                result = Result(
-                    "The model did not finish its program within max_new_tokens.", Status.FAILED
-                )
-            elif (amiss := accounting.complaint(code, sources)) and not is_last:
+                result = Result("The model did not finish its program.", Status.FAILED)
+            elif amiss := accounting.complaint(code, sources):
+                doubted = doubted or (code, amiss)
                 result = Result(f"The program {amiss}.", Status.FAILED, code)
-            else:
-                result = await self._carry_out(code, amiss, turn.workspace)
-            if result.status is not Status.FAILED or is_last:
-                result.steps = attempts
-                return result
+            elif attempts and completion.confidence < _LEAST_CONFIDENCE:
+                break
+            elif (
+                result := await self._carry_out(code, turn.workspace)
+            ).status is not Status.FAILED:
+                return replace(result, steps=attempts)
             attempts.append(result)
             prompt = prompt.corrected(
                 completion.text, f"{result.text} Write the whole program again."
             )
+        if doubted:
+            return replace(
+                await self._carry_out(doubted[0], turn.workspace, doubted[1]), steps=attempts
+            )
+        return replace(attempts[-1], steps=attempts[:-1])
 
-    async def _carry_out(self, code: str, amiss: str | None, workspace: Workspace) -> Result:
+    async def _carry_out(self, code: str, workspace: Workspace, amiss: str = "") -> Result:
         if not self.enable_code_interpreter:
             return Result(f"I wrote this, and did not run it:\n{code}", code=code, settles=True)
         rules = Rules(

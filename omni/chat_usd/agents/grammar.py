@@ -107,7 +107,8 @@ def _terminals(sources: Sequence[Wording]) -> dict[str, str]:
     ]
     if len(numbers) >= 3:
         rules["PART"] = _either(numbers)
-        for kind in (Kind.POINT, Kind.COLOUR, Kind.VALUE):
+        as_colour = {"rgb", "color", "colour"}.intersection(sources[0].words)
+        for kind in (Kind.POINT, Kind.VALUE, *([Kind.COLOUR] if as_colour else [])):
             rules[kind.name] += ' | "(" PART ", " PART ", " PART ")"'
     rules["VALUE"] += " | WORDS" * bool(loose)
     rules["SIZE"] += " | THINGS" * bool(
@@ -116,12 +117,18 @@ def _terminals(sources: Sequence[Wording]) -> dict[str, str]:
     return {name: rule.removeprefix(" | ") for name, rule in rules.items() if rule}
 
 
-def _call_rules(function: Metafunction, terminals: dict[str, str]) -> tuple[str, str] | None:
+def _call_rules(
+    function: Metafunction, terminals: dict[str, str], said: set[str]
+) -> tuple[str, str] | None:
     """The rule for a call, in two parts: the kind of its first argument, and what follows that."""
     forms = {}
     for name, parameter in function.parameters.items():
         if parameter.kind is Kind.CHOICE:
-            literals = (quoted(c) if isinstance(c, str) else str(c) for c in parameter.choices)
+            # An axis is on offer only where it was named: the model cannot know which one is up.
+            choices = (c for c in parameter.choices if str(c).lstrip("+-") not in {*"xyz"} - said)
+            literals = [quoted(c) if isinstance(c, str) else str(c) for c in choices]
+            if not literals:
+                continue
             forms[name] = f"({_either(literals)})"
         elif parameter.kind.name in terminals:
             forms[name] = parameter.kind.name
@@ -144,9 +151,10 @@ def _call_rules(function: Metafunction, terminals: dict[str, str]) -> tuple[str,
 def call_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) -> str:
     """Defines `first_call`, and `call` for those after it. `sources[0]` is the request."""
     terminals = _terminals(sources)
+    said = {word for source in sources for word in source.words}
     lines, calls, first_calls = [], [], []
     for function in functions:
-        if rules := _call_rules(function, terminals):
+        if rules := _call_rules(function, terminals, said):
             opening, rest = f'"{function.name}("', f"{function.name}_rest"
             lines.append(f"{rest}: {rules[1]}")
             calls.append(f"{opening} {rules[0]} {rest}")

@@ -14,7 +14,7 @@ from omni.chat_usd.stage.index import Index
 from omni.chat_usd.stage.interpreter import Interpreter
 from omni.chat_usd.stage.journal import Journal
 from omni.chat_usd.stage.metafunctions import bind_all
-from omni.chat_usd.stage.overruled import check_visible
+from omni.chat_usd.stage.overruled import check_contained, check_visible
 from omni.chat_usd.stage.patch import Patch
 from omni.chat_usd.stage.scene import Context, Scene
 
@@ -96,7 +96,7 @@ class Editor:
         scene.tick = lambda: None
         patch, kept = self.journal.end(), False
         try:
-            description, changed = self._review(scene, patch, rules) if patch else ("", [])
+            description, changed = self._review(scene, patch, rules, program) if patch else ("", [])
             kept = bool(description)
         finally:
             if not kept:
@@ -113,12 +113,16 @@ class Editor:
             return Refusal(f"Edits go to {layer.GetDisplayName()}, which is locked.")
         return None
 
-    def _review(self, scene: Scene, patch: Patch, rules: Rules) -> tuple[str, list[str]]:
+    def _review(
+        self, scene: Scene, patch: Patch, rules: Rules, program: guard.Program
+    ) -> tuple[str, list[str]]:
         if rules.access is Access.READ:
             raise Refusal("A look-up may not change the stage.")
         scene.allow_new(patch.count_new_prims())
         check_visible(self.stage, patch)
         if diff := read_diff(scene, self.journal, [patch]):
+            if not (program.uses_pxr or scene.renamed):
+                check_contained(scene, patch, diff)
             return report.describe(scene, diff), diff.paths
         unseen = {
             str(path.GetPrimOrPrimVariantSelectionPath())

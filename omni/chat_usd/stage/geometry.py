@@ -100,6 +100,8 @@ def size_text(scene: Scene, prim: Usd.Prim) -> str:
     width, depth, height = map(scene.length_text, dimensions(scene, prim).values())
     if width == depth == height:
         return f"{width} across"
+    if height == "0 m":
+        return f"{width} wide and {depth} deep"
     return f"{width} wide, {depth} deep and {height} tall"
 
 
@@ -177,6 +179,8 @@ def objects(
 ) -> list[Usd.Prim]:
     """The things that a person sees, lights and cameras too. What holds `around` is opened up."""
     holders = {path for prim in around for path in prim.GetPath().GetPrefixes()[:-1]}
+    if len(tops := children(scene.stage.GetPseudoRoot())) == 1:  # The file's one model.
+        holders.add(tops[0].GetPath())
 
     def walk(parent: Usd.Prim) -> Iterator[Usd.Prim]:
         for prim in children(parent):

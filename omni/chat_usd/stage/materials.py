@@ -4,15 +4,16 @@ A material that others use too is copied first. New materials are `UsdPreviewSur
 existing one is edited through its own shader's inputs.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade
 
-from omni.chat_usd.stage import copying, looks
+from omni.chat_usd.stage import arcs, copying, looks
 from omni.chat_usd.stage.errors import Refusal
 from omni.chat_usd.stage.looks import Look, bound_material, look_of, painted_parts
-from omni.chat_usd.stage.scene import Scene, ancestors, contains, is_shading, subtree
+from omni.chat_usd.stage.scene import Scene, ancestors, contains, is_geometry, subtree
 
 Changes = Mapping[str, Callable[[Any], Any]]
 _TYPES = {
@@ -58,14 +59,17 @@ def edit_material(scene: Scene, material: UsdShade.Material, changes: Changes) -
                     _set_input(scene, shader, name, setting)
 
 
-def _library(scene: Scene) -> Usd.Prim:
-    home = scene.home()
-    found = home.GetChild("Looks")
-    return found if found and found.IsActive() else scene.define("Looks", "Scope", home)
+def _library(scene: Scene, wearer: Usd.Prim) -> Usd.Prim:
+    """Under the wearer's own root, so that the binding holds when this file is referenced."""
+    root = scene.stage.GetPrimAtPath(wearer.GetPath().GetPrefixes()[0])
+    root = scene.home() if is_geometry(root) or root.IsInstance() else root
+    found = root.GetChild("Looks")
+    return found if found and found.IsActive() else scene.define("Looks", "Scope", root)
 
 
-def _new_material(scene: Scene, name: str, look: Look) -> UsdShade.Material:
-    material = UsdShade.Material(scene.define(name, "Material", _library(scene)))
+def _new_material(scene: Scene, wearer: Usd.Prim, look: Look) -> UsdShade.Material:
+    name = f"{wearer.GetName()}_Material"
+    material = UsdShade.Material(scene.define(name, "Material", _library(scene, wearer)))
     shader = UsdShade.Shader.Define(scene.stage, material.GetPath().AppendChild("Surface"))
     shader.CreateIdAttr(looks.PREVIEW_SURFACE)
     surface = shader.CreateOutput("surface", Sdf.ValueTypeNames.Token)
@@ -126,23 +130,29 @@ def _is_shared(scene: Scene, material: UsdShade.Material, roots: Sequence[Usd.Pr
     if material.GetPrim().IsInstanceProxy():
         return True
     for prim in subtree(scene.stage.GetPseudoRoot()):
-        if prim.HasAPI(UsdShade.MaterialBindingAPI) or prim.HasRelationship("material:binding"):
-            bindings = prim.GetAuthoredPropertiesInNamespace("material")
-            binds_it = any(
-                material.GetPath() in binding.GetTargets()
-                for binding in bindings
-                if isinstance(binding, Usd.Relationship)
+        for binding in prim.GetAuthoredPropertiesInNamespace("material"):
+            binds_it = (
+                isinstance(binding, Usd.Relationship) and material.GetPath() in binding.GetTargets()
             )
-        else:  # Another material may be built on it.
-            binds_it = is_shading(prim) and _derives_from(prim, material)
-        if binds_it and not any(contains(root, prim) for root in roots):
-            return True
-    return False
+            if binds_it and not any(contains(root, prim) for root in roots):
+                return True
+    return any(arcs.heirs(scene.stage, [material.GetPrim()]))
 
 
-def _derives_from(prim: Usd.Prim, material: UsdShade.Material) -> bool:
-    own = prim.GetPath() == material.GetPath()
-    return not own and any(spec.path == material.GetPath() for spec in prim.GetPrimStack())
+@contextmanager
+def sparing_heirs(scene: Scene, roots: Sequence[Usd.Prim]) -> Iterator[None]:
+    """Prims that are built on `roots` keep the materials that they have."""
+    heirs = scene.prims(heir for heir, _ in arcs.heirs(scene.stage, roots))
+    worn = [
+        (part.GetPath(), bound_material(part)) for heir in heirs for part in painted_parts(heir)
+    ]
+    yield
+    for path, material in worn:
+        part = scene.stage.GetPrimAtPath(path)
+        if material:
+            bind(scene, part, [part], material)
+        elif bound_material(part):
+            UsdShade.MaterialBindingAPI.Apply(scene.editable(part)).UnbindAllBindings()
 
 
 def restyle(scene: Scene, roots: Sequence[Usd.Prim], changes: Changes) -> None:
@@ -155,15 +165,14 @@ def restyle(scene: Scene, roots: Sequence[Usd.Prim], changes: Changes) -> None:
     for look, users in groups.items():
         if not _wanted(look, changes):
             continue
-        name = f"{next(iter(users)).GetName()}_Material"
-        old = UsdShade.Material.Get(scene.stage, look.material) if look.material else None
-        if old and (looks.shaders(old) or "color" not in changes):
-            material = old
-            if _is_shared(scene, old, roots):
-                path = scene.free_path(scene.opened(_library(scene)).GetPath(), name)
-                material = UsdShade.Material(copying.flatten(scene, old.GetPrim(), path))
-        else:
-            material = _new_material(scene, name, look)
+        first = next(iter(users))
+        material = UsdShade.Material.Get(scene.stage, look.material) if look.material else None
+        if not material or ("color" in changes and not looks.shaders(material)):
+            material = _new_material(scene, first, look)
+        elif _is_shared(scene, material, roots):
+            library = scene.opened(_library(scene, first)).GetPath()
+            path = scene.free_path(library, f"{first.GetName()}_Material")
+            material = UsdShade.Material(copying.flatten(scene, material.GetPrim(), path))
         edit_material(scene, material, changes)
         for root, parts in users.items():
             bind(scene, scene.stage.GetPrimAtPath(root.GetPath()), parts, material)
@@ -177,4 +186,4 @@ def material_like(scene: Scene, source: Usd.Prim) -> UsdShade.Material:
     found = {look_of(scene, part) for part in parts}
     if len(found) != 1:
         raise Refusal(f"{source.GetPath()} has no single look. Name one of its parts.")
-    return bound_material(parts[0]) or _new_material(scene, f"{source.GetName()}_Material", *found)
+    return bound_material(parts[0]) or _new_material(scene, source, *found)

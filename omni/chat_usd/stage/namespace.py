@@ -3,12 +3,12 @@
 A move edits every local layer that has the prim, as one left behind would bring it back.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pxr import Sdf, Usd, UsdShade
 
-from omni.chat_usd.stage import materials, transforms
+from omni.chat_usd.stage import arcs, materials, transforms
 from omni.chat_usd.stage.copying import comes_from_ancestor
 from omni.chat_usd.stage.errors import Refusal
 from omni.chat_usd.stage.layer_diff import ROOT
@@ -16,26 +16,7 @@ from omni.chat_usd.stage.looks import bound_material, painted_parts
 from omni.chat_usd.stage.patch import ensure_prim
 from omni.chat_usd.stage.scene import Scene, contains
 
-_LINKS = ("targetPaths", "connectionPaths")
-_ARCS = ("references", "payload", "inheritPaths", "specializes")
 _LISTS = ("prependedItems", "appendedItems", "addedItems", "deletedItems", "orderedItems")
-
-
-def _list_fields(layer: Sdf.Layer, links: bool) -> Iterator[tuple[Sdf.Spec, str]]:
-    paths: list[Sdf.Path] = []
-    layer.Traverse(ROOT, paths.append)
-    for path in paths:
-        if path.IsPrimPropertyPath():
-            spec, keys = (layer.GetPropertyAtPath(path), _LINKS) if links else (None, ())
-            yield from ((spec, key) for key in keys if spec and spec.HasInfo(key))
-        elif spec := layer.GetPrimAtPath(path):
-            yield from ((spec, key) for key in _ARCS if spec.HasInfo(key))
-
-
-def _local_target(item: Any) -> Sdf.Path:
-    if isinstance(item, Sdf.Path):
-        return item
-    return Sdf.Path.emptyPath if item.assetPath else item.primPath
 
 
 def _retargeted(item: Any, moved: Callable[[Sdf.Path], Sdf.Path]) -> Any:
@@ -57,7 +38,7 @@ def _retarget(layer: Sdf.Layer, moves: Mapping[Sdf.Path, Sdf.Path]) -> None:
         old = next((prefix for prefix in path.GetPrefixes() if prefix in moves), None)
         return path.ReplacePrefix(old, moves[old]) if old else path
 
-    for spec, key in _list_fields(layer, links=True):
+    for spec, key in arcs.path_lists(layer, links=True):
         before, after = spec.GetInfo(key), spec.GetInfo(key)
         for name in ("explicitItems",) if before.isExplicit else _LISTS:
             if items := getattr(before, name):
@@ -140,20 +121,11 @@ def reparent(scene: Scene, prims: Sequence[Usd.Prim], parent: Usd.Prim) -> list[
     return scene.prims(paths)
 
 
-def _arc_sources(scene: Scene) -> Iterator[tuple[Sdf.Path, Sdf.Path]]:
-    """Each local prim that is built on another local prim, with that prim."""
-    for layer in scene.stage.GetLayerStack():
-        for spec, key in _list_fields(layer, links=False):
-            for item in spec.GetInfo(key).GetAddedOrExplicitItems():
-                yield spec.path, _local_target(item)
-
-
 def delete(scene: Scene, prims: Sequence[Usd.Prim]) -> None:
     """A prim that another layer or a reference holds too is deactivated."""
     paths = {prim.GetPath() for prim in prims}
-    for user, source in _arc_sources(scene):
-        if paths.intersection(source.GetPrefixes()) and paths.isdisjoint(user.GetPrefixes()):
-            raise Refusal(f"{user} is built on {source}, and would go with it.")
+    for heir, source in arcs.heirs(scene.stage, prims):
+        raise Refusal(f"{heir} is built on {source}, and would change with it.")
     for path in sorted(paths):
         prim = scene.editable(scene.stage.GetPrimAtPath(path))
         target = scene.stage.GetEditTarget()

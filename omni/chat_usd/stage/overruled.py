@@ -1,12 +1,15 @@
-"""Finds an edit that was written but cannot be seen, and says what hides it."""
+"""Finds an edit that shows in fewer places than it was meant to, or in more, and says why."""
 
 from collections.abc import Iterable
 
 from pxr import Sdf, Usd
 
+from omni.chat_usd.stage import words
+from omni.chat_usd.stage.diff import Diff
 from omni.chat_usd.stage.errors import Refusal
-from omni.chat_usd.stage.layer_diff import differing_fields
+from omni.chat_usd.stage.layer_diff import ROOT, differing_fields
 from omni.chat_usd.stage.patch import LayerPatch, Patch
+from omni.chat_usd.stage.scene import Scene, is_shading
 
 _VALUES = {"default", "timeSamples"}
 _WINNER_TAKES_ALL = frozenset({"active", "instanceable", "kind", "typeName"})
@@ -84,3 +87,20 @@ def check_visible(stage: Usd.Stage, patch: Patch) -> None:
                 _check_property(stage, part, spec)
             elif path in found.fields:
                 _check_prim(stage, part, spec, found.fields[path])
+
+
+def check_contained(scene: Scene, patch: Patch, diff: Diff) -> None:
+    """Refuse where prims that the program never named changed, since they are built on its own."""
+    written = {
+        path.StripAllVariantSelections().GetPrimPath()
+        for part in patch.layers
+        for path in (*part.differences.specs, *part.differences.fields)
+    }
+    meant = written | scene.subjects.keys()
+    edited = scene.prims(
+        path for path in diff.edited if path != ROOT and meant.isdisjoint(path.GetPrefixes())
+    )
+    strays = [prim.GetPath() for prim in edited if not is_shading(prim)]
+    if strays:
+        names = words.listed(Sdf.Path.RemoveDescendentPaths(strays))
+        raise Refusal(f"That would also change what is built on it: {names}. Name those too.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdPhysics, UsdShade
 
 from omni.chat_usd.stage import words
 from omni.chat_usd.stage.errors import Refusal
@@ -77,6 +77,18 @@ def outermost(prims: Iterable[Usd.Prim]) -> list[Usd.Prim]:
     return [prim for path, prim in by_path.items() if path in roots]
 
 
+def _is_container(prim: Usd.Prim) -> bool:
+    """Whether it holds a scene, and is not itself one model or one robot."""
+    if prim.IsInstance() or is_geometry(prim):
+        return False
+    if prim.GetName().lower() in ("world", "scene", "root"):
+        return True
+    members = children(prim)
+    is_robot = any(part.HasAPI(UsdPhysics.ArticulationRootAPI) for part in (prim, *members))
+    is_model = Usd.ModelAPI(prim).GetKind() == "component" or prim.HasVariantSets()
+    return not (is_robot or is_model or (len(members) == 1 and is_geometry(members[0])))
+
+
 class Scene:
     """Lengths are in stage units, in world space, at the current time."""
 
@@ -91,6 +103,8 @@ class Scene:
         self.index = Index(stage) if index is None else index
         self.context = context or Context()
         self.tick = tick
+        wanted = self.context.time
+        self.time = float(stage.GetStartTimeCode() if wanted is None else wanted)
         # Hints for the resolver and the reply. What changed is still read from the stage.
         self.focus: list[Sdf.Path] = []
         self.subjects: dict[Sdf.Path, None] = {}
@@ -106,11 +120,6 @@ class Scene:
         if self._cached_at != self.index.edits:
             self._cache, self._cached_at = {}, self.index.edits
         return self._cache
-
-    @property
-    def time(self) -> float:
-        wanted = self.context.time
-        return float(self.stage.GetStartTimeCode() if wanted is None else wanted)
 
     @property
     def metres_per_unit(self) -> float:
@@ -191,8 +200,7 @@ class Scene:
     def home(self) -> Usd.Prim:
         """Where new prims go: the default prim if it is a container, else `/World`."""
         prim = self.stage.GetDefaultPrim()
-        is_model = prim and Usd.ModelAPI(prim).GetKind() == "component"
-        if prim and prim.IsActive() and not (is_model or prim.IsInstance() or is_geometry(prim)):
+        if prim and prim.IsActive() and _is_container(prim):
             return prim
         world = self.stage.GetPrimAtPath("/World")
         if world and (not world.IsActive() or world.IsInstance() or is_geometry(world)):

@@ -46,7 +46,7 @@ class Context:
 
     def __init__(self, depth: int) -> None:
         self.tokens: list[int] = []
-        self._layers = [_InPlaceLayer() for _ in range(depth)]
+        self._layers = [_InPlaceLayer() for _ in range(depth)]  # type: ignore[no-untyped-call]
         self.cache = Cache(layers=list(self._layers))
 
     def rewind_for(self, tokens: list[int]) -> list[int]:

@@ -119,7 +119,7 @@ def paint(
     """
     prims = outermost(find(scene, things))
     if bare := [prim.GetPath() for prim in prims if not looks.painted_parts(prim, 1)]:
-        raise Refusal(f"{words.listed(bare)} has no surface to paint.")
+        raise Refusal(f"There is no surface to paint in {words.listed(bare)}.")
     source = (
         {}
         if material is None
@@ -148,13 +148,14 @@ def paint(
             set_light(scene, prim, color=tint)
         else:
             raise Refusal(f"{prim.GetPath()} is a light, which has a colour and no material.")
-    if not isinstance(source, dict):
-        if len(solid) < len(prims):
-            raise Refusal("Only geometry can be given a material.")
-        chosen = materials.material_like(scene, source)
-        for prim in solid:
-            materials.bind(scene, prim, looks.painted_parts(prim), chosen)
-    materials.restyle(scene, scene.prims(prim.GetPath() for prim in solid), changes)
+    if not isinstance(source, dict) and len(solid) < len(prims):
+        raise Refusal("Only geometry can be given a material.")
+    with materials.sparing_heirs(scene, solid):
+        if not isinstance(source, dict):
+            chosen = materials.material_like(scene, source)
+            for prim in solid:
+                materials.bind(scene, prim, looks.painted_parts(prim), chosen)
+        materials.restyle(scene, scene.prims(prim.GetPath() for prim in solid), changes)
     return scene.prims(paths)
 
 

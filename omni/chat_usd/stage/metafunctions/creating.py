@@ -5,7 +5,7 @@ from typing import Literal, Unpack
 from pxr import Gf, Usd, UsdGeom, UsdLux
 
 from omni.chat_usd.stage import geometry, quantities, transforms
-from omni.chat_usd.stage.errors import Refusal
+from omni.chat_usd.stage.errors import Refusal, ScriptError
 from omni.chat_usd.stage.metafunctions import appearance, arranging, placing
 from omni.chat_usd.stage.metafunctions.placing import Prims, Where
 from omni.chat_usd.stage.metafunctions.registry import (
@@ -111,6 +111,8 @@ def add(
     **where: Unpack[Where],
 ) -> Prims:
     """Create a cube, sphere, cylinder, cone, capsule or plane. size is a side or a diameter."""
+    if size is not None and radius is not None:
+        raise ScriptError("add takes a size or a radius, not both.")
     where, number = placing.pinned(scene, where), quantities.whole_number(count)
     scene.allow_new(number)
     usual = (_USUAL_PLANE if shape == "plane" else _USUAL_SIZE) / scene.metres_per_unit

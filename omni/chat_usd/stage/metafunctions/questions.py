@@ -49,14 +49,18 @@ def _members(scene: Scene, things: Things) -> Prims:
     return found
 
 
+def _holds_copies(prim: Usd.Prim, phrase: str) -> bool:
+    """Whether the phrase is about an instancer's copies, as "trees" is for `Trees`."""
+    said = set(words.stems(phrase))
+    return "instancer" not in said and not said.isdisjoint(words.stems(prim.GetName()))
+
+
 def _tally(scene: Scene, things: Things) -> tuple[Prims, int, str]:
     prims = _attend(scene, _members(scene, things))
     phrase = f' "{things}"' if isinstance(things, str) else ""
     if not prims:
         return prims, 0, f"I found none{phrase and f' for{phrase}'}: the count is 0."
-    points = [
-        prim.GetAttribute("protoIndices") for prim in prims if "instancer" not in phrase.lower()
-    ]
+    points = [prim.GetAttribute("protoIndices") for prim in prims if _holds_copies(prim, phrase)]
     copies = [len(indices.Get(scene.time) or ()) for indices in points if indices]
     total = len(prims) - len(copies) + sum(copies)
     note = f" (counting the {sum(copies):,} copies in point instancers)" if copies else ""

@@ -34,9 +34,11 @@ def _look_of_new(scene: Scene, diff: Diff, prim: Usd.Prim) -> str:
         return ""
     if Sdf.Path(look.material) not in diff.added:
         return f" with the material {look.material}"
-    noun = f"{colours.describe(look.color)} material" if look.color else "material"
-    finish = words.listed(values.finish_texts(look, Look()))
-    return f" with {'an' if noun[0] in 'aeiou' else 'a'} {noun}{finish and f' ({finish})'}"
+    if not look.color:
+        return ""
+    colour, finish = colours.describe(look.color), words.listed(values.finish_texts(look, Look()))
+    text = f" with {'an' if colour[0] in 'aeiou' else 'a'} {colour} material"
+    return f"{text} ({finish})" if finish else text
 
 
 def _new_prim_sentence(scene: Scene, diff: Diff, prim: Usd.Prim) -> str:

@@ -120,6 +120,8 @@ def property_sentences(
     if changed[1:] or old.facts != new.facts:
         told += _INCIDENTAL_PROPERTIES
     for name in changed:
+        if name.startswith("inputs:") and name.removeprefix("inputs:") in changed:
+            continue  # A light's old attribute of the same name tells it.
         fallback = Track(prim.GetPrimDefinition().GetAttributeFallbackValue(name))
         before, after = old.properties.get(name, fallback), new.properties.get(name, fallback)
         if not name.startswith(told) and not _only_follows_a_move(scene, before, after):

@@ -9,7 +9,15 @@ from pxr import Usd, UsdGeom, UsdPhysics, UsdShade
 from omni.chat_usd.stage import colours, words
 from omni.chat_usd.stage.index import name_words, search_keys
 from omni.chat_usd.stage.resolver import qualities
-from omni.chat_usd.stage.scene import Scene, ancestors, contains, is_light, is_shading, outermost
+from omni.chat_usd.stage.scene import (
+    Scene,
+    ancestors,
+    contains,
+    is_light,
+    is_shading,
+    outermost,
+    paths_of,
+)
 
 _SYNONYMS = [
     line.split()
@@ -29,7 +37,8 @@ _SYNONYMS = [
 _TRIMMINGS = frozenset(
     """sm sk geo geom mesh grp xform prim asset model inst instance lod copy main old new var
     left right front back rear top bottom upper lower middle centre center north south east west
-    small medium large big short tall long wide mat mtl material""".split()
+    small medium large big short tall long wide mat mtl material full variant
+    wood wooden metal steel plastic ceramic""".split()
 ) | frozenset(colours.NAMED)
 _TYPE_WORDS = {
     "sun": "DistantLight",
@@ -66,11 +75,15 @@ _TRAITS = {
 
 @dataclass
 class Found:
-    """`exact` names have just these words, `sure` ones are such a thing, `doubtful` may be."""
+    """`exact` names have just these words, `sure` ones are such a thing, `doubtful` may be.
+
+    `possible` are the doubtful ones that may belong with the sure, as `Chair_Executive` may.
+    """
 
     exact: list[Usd.Prim] = field(default_factory=list)
     sure: list[Usd.Prim] = field(default_factory=list)
     doubtful: list[Usd.Prim] = field(default_factory=list)
+    possible: list[Usd.Prim] = field(default_factory=list)
 
 
 def _head(name: Sequence[str]) -> str:
@@ -81,6 +94,12 @@ def _head(name: Sequence[str]) -> str:
 
 def _sorted(scene: Scene, paths: set[str]) -> list[Usd.Prim]:
     return scene.prims(sorted(paths, key=words.natural_order))
+
+
+def _piece_heads(prim: Usd.Prim) -> dict[str, bool]:
+    """The head of each piece between underscores, and whether that piece is a whole compound."""
+    pieces = map(words.stems, prim.GetName().split("_"))
+    return {_head(piece): sum(map(str.isalpha, piece)) > 1 for piece in pieces}
 
 
 def _by_name(scene: Scene, query: Sequence[str], materials: bool) -> Found:
@@ -94,16 +113,20 @@ def _by_name(scene: Scene, query: Sequence[str], materials: bool) -> Found:
     for prim in _sorted(scene, candidates):
         if is_shading(prim) != materials or prim.IsA(UsdShade.Shader):
             continue
-        name, own = name_words(prim), search_keys(prim)
-        borrowed = set(query) - own
+        borrowed = set(query) - search_keys(prim)
         if borrowed and not borrowed <= {w for a in ancestors(prim) for w in search_keys(a)}:
             continue
-        label = words.stems(prim.GetMetadata("displayName") or "")
+        name, label = name_words(prim), words.stems(prim.GetMetadata("displayName") or "")
+        pieces = _piece_heads(prim)
+        heads = {_head(name), _head(label), *(a + b for a, b in pairwise(name) if b == _head(name))}
         if "".join(query) in ("".join(name), "".join(label)):
             found.exact.append(prim)
-        joined = [a + b for a, b in pairwise(name) if b == _head(name)]
-        is_one = prim in found.exact or {_head(name), _head(label), *joined} & set(query)
-        (found.sure if is_one or materials else found.doubtful).append(prim)
+            found.sure.append(prim)
+        elif materials or pieces.get(head) or heads.intersection(query):
+            found.sure.append(prim)
+        else:
+            found.doubtful.append(prim)
+            found.possible += [prim] * (head in pieces)
     # "Wheel 2" is the one numbered 2, before any wheel of a `Car_2`.
     found.sure = [prim for prim in found.sure if set(query) <= search_keys(prim)] or found.sure
     return found
@@ -140,31 +163,44 @@ def synonyms(word: str) -> list[str]:
     return [other for group in _SYNONYMS if word in group for other in group if other != word]
 
 
-def _without_folders(prims: list[Usd.Prim]) -> list[Usd.Prim]:
-    """ "The crates" are the crates, not the group called `Crates`, nor the parts of each."""
+def _whole_things(prims: list[Usd.Prim], plural: bool) -> list[Usd.Prim]:
+    """ "The crates" are the crates: not a group called `Crates`, nor the parts of each."""
     holders = {ancestor for prim in prims for ancestor in ancestors(prim)}
-    return outermost(
+    members = [
         prim
         for prim in prims
-        if prim not in holders or name_words(prim) == words.split(prim.GetName())
-    )
+        if prim not in holders
+        or name_words(prim) == words.split(prim.GetName())
+        or prim.IsA(UsdGeom.PointInstancer)
+    ]
+    found = outermost(members)
+    if plural and len(found) == 1 and len(inner := outermost(set(members) - {*found})) > 1:
+        return [prim for prim in members if prim in inner]
+    return found
+
+
+def _is_prototype(prim: Usd.Prim) -> bool:
+    return any(holder.IsA(UsdGeom.PointInstancer) for holder in ancestors(prim))
 
 
 def _match(scene: Scene, query: list[str], plural: bool) -> Found:
     if len(query) > 1 and query[-1] == "material":
         return _by_name(scene, query[:-1], materials=True)
     found, typed = _by_name(scene, query, materials=False), by_class(scene, query)
-    if (
-        typed
-        and query in (["material"], ["mesh"], ["prim"], ["xform"])
-        and (plural or not found.exact)
-    ):
+    if not (found.sure or typed) and query[1:] and (kind := set(by_class(scene, query[-1:]))):
+        # A name and then what it is: "the elbow joint".
+        found = _by_name(scene, query[:-1], materials=False)
+        return Found(sure=[prim for prim in found.sure if prim in kind])
+    if typed and query[0] in ("material", "mesh", "prim", "xform") and (plural or not found.exact):
         return Found(sure=typed)
+    # A joint is often named after the part that it moves.
+    found.sure = [prim for prim in found.sure if not prim.IsA(UsdPhysics.Joint)] or found.sure
+    found.sure = [prim for prim in found.sure if not _is_prototype(prim)] or found.sure
     if typed and (plural or not found.sure or "".join(query) in _CLASSES):
-        found.sure = _sorted(scene, {str(prim.GetPath()) for prim in found.sure + typed})
-        if not any(name_words(prim) != words.split(prim.GetName()) for prim in found.sure):
-            return found
-    found.sure = _without_folders(found.sure)
+        named = set(_whole_things(found.sure + typed, plural)).intersection(found.sure)
+        found.sure = _sorted(scene, set(paths_of([*named, *typed])))
+    else:
+        found.sure = _whole_things(found.sure, plural)
     found.exact = [prim for prim in found.exact if prim in found.sure]
     return found
 
@@ -179,7 +215,7 @@ def match(
     def within(*readings: list[str]) -> Found:
         total = Found()
         for found in (_match(scene, reading, plural) for reading in readings):
-            for tier in ("exact", "sure", "doubtful"):
+            for tier in ("exact", "sure", "doubtful", "possible"):
                 known = getattr(total, tier)
                 known += [p for p in getattr(found, tier) if allowed is None or p in allowed]
         total.sure = list(dict.fromkeys(total.sure))
@@ -194,9 +230,8 @@ def match(
     others = [[other if word == head else word for word in query] for other in synonyms(head)]
     named = [r for r in others if _by_name(scene, r, materials=False).sure]
     # A ball may be any sphere, but a crate is not just any cube.
-    if (
-        found := within(*(named or (others if head in ("ball", "box", "lamp", "cam") else ())))
-    ).sure:
+    any_of_a_type = others if head in ("ball", "box", "lamp", "cam") else []
+    if (found := within(*named or any_of_a_type)).sure:
         return Found(sure=outermost(found.sure))
     if (found := within([*query, "material"])).exact:
         return Found(found.exact, found.exact)

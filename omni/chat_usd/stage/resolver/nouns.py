@@ -3,21 +3,22 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pxr import Usd
+from pxr import Usd, UsdGeom
 
 from omni.chat_usd.stage import geometry, words
 from omni.chat_usd.stage.errors import Ambiguity, NoMatch
+from omni.chat_usd.stage.index import name_words
 from omni.chat_usd.stage.quantities import NUMBER_WORDS
 from omni.chat_usd.stage.resolver import names, qualities
 from omni.chat_usd.stage.resolver.qualities import Prims
-from omni.chat_usd.stage.scene import Scene, is_geometry, paths_of, subtree
+from omni.chat_usd.stage.scene import Scene, is_geometry, outermost, paths_of, subtree
 
 Pool: TypeAlias = Prims | None
 EVERY = frozenset("all every each both any".split())
 _POINTERS = frozenset("this that these those".split())
 PRONOUNS = frozenset("it them they itself themselves".split()) | _POINTERS
 _EVERYTHING = frozenset("everything anything stuff what".split())
-ANYTHING = _EVERYTHING | frozenset("object thing item something".split())
+ANYTHING = _EVERYTHING | frozenset("object thing item piece something".split())
 _NEW = frozenset("new copy duplicate clone".split())
 
 
@@ -128,6 +129,23 @@ def _no_match(scene: Scene, noun: list[str], pool: Pool) -> NoMatch:
     )
 
 
+def _named(scene: Scene, parts: _Parts, pool: Pool) -> names.Found:
+    if not parts.rest:
+        return names.Found()
+    found = names.match(scene, parts.rest, parts.plural, pool)
+    *name, last = parts.rest
+    if found.sure or not name or words.singular(last) not in ANYTHING:
+        return found
+    # "The kitchen things" are those in a group called `Kitchen`.
+    groups = [g for g in names.match(scene, name, False, None).exact if geometry.is_group(scene, g)]
+    members = [prim for group in groups for prim in geometry.objects(scene, group)]
+    return names.Found(sure=[prim for prim in members if pool is None or prim in pool])
+
+
+def _is_many(prim: Usd.Prim) -> bool:
+    return prim.IsA(UsdGeom.PointInstancer) and words.split(prim.GetName()) != name_words(prim)
+
+
 def read(scene: Scene, tokens: list[str], pool: Pool, unranked: bool = False) -> Match:
     """With `unranked`, "tallest", "second" and counts wait for a later pass over fewer prims."""
     is_pronoun = tokens[-1] in PRONOUNS | {"selection"} and set(tokens[:-1]) <= EVERY | {"current"}
@@ -135,7 +153,7 @@ def read(scene: Scene, tokens: list[str], pool: Pool, unranked: bool = False) ->
         return Match(_pronoun(scene, tokens), plural=True)
     parts = _Parts(tokens, any(words.singular(w) != w for w in tokens if w not in _POINTERS))
     while True:
-        found = names.match(scene, parts.rest, parts.plural, pool) if parts.rest else names.Found()
+        found = _named(scene, parts, pool)
         if found.sure or not parts.rest or not parts.peel():
             break
     prims = found.sure or found.doubtful
@@ -147,10 +165,17 @@ def read(scene: Scene, tokens: list[str], pool: Pool, unranked: bool = False) ->
         # "The table" is `Table` before `SideTable`, but may as well be `Table_2`.
         twins = [prim for prim in prims if _unnumbered(prim) == _unnumbered(found.exact[0])]
         prims = found.exact if is_label(parts.rest[-1]) else twins
+    unsure = [] if found.sure or not parts.rest else prims
+    if parts.plural and found.sure:
+        known = outermost([*prims, *found.possible])
+        unsure = [prim for prim in known if prim not in prims and prims[0] in known]
+        prims = [*prims, *unsure]
     deferred = (*qualities.RANKINGS, *qualities.ORDINALS, "middle") if unranked else ()
     traits = [word for word in parts.traits if qualities.is_quality(word) and word not in deferred]
     prims = qualities.narrow(
         scene, _by_history(scene, prims, parts), traits, parts.plural, parts.count
     )
     miscounted = parts.count not in (0, len(prims)) and not unranked
-    return Match(prims, parts.plural, miscounted or bool(parts.rest and not found.sure))
+    # One point of an instancer cannot be edited, so "the pawn" would be all of `Pawns`.
+    too_many = not parts.plural and any(map(_is_many, prims))
+    return Match(prims, parts.plural, miscounted or too_many or not set(unsure).isdisjoint(prims))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pxr import Usd
+from pxr import Usd, UsdGeom
 
 from omni.chat_usd.stage import geometry, looks, words
 from omni.chat_usd.stage.errors import Ambiguity, NoMatch, ScriptError
@@ -82,8 +82,8 @@ class Reader:
                 raise Ambiguity("Nothing is selected. Which do you mean?", phrase)
             raise NoMatch(f'Nothing on the stage fits "{said}".')
         if len(prims) > 1 and (one or not match.plural) and not self.lenient:
-            for hint in (scene.made, [prim.GetPath() for prim in qualities.in_focus(scene)]):
-                if len(meant := [prim for prim in prims if prim.GetPath() in hint]) == 1:
+            for hint in map(scene.prims, (scene.made, scene.focus, scene.context.selection)):
+                if len(meant := [prim for prim in prims if prim in hint]) == 1:
                     prims = meant
                     break
             else:
@@ -92,7 +92,9 @@ class Reader:
                     f'Which do you mean by "{said}": {options}?', phrase, paths_of(prims)
                 )
         if match.doubtful and prims and not self.lenient:
-            options = words.listed(paths_of(prims))
+            options = words.listed(
+                f"{'all of ' * p.IsA(UsdGeom.PointInstancer)}{p.GetPath()}" for p in prims
+            )
             raise Ambiguity(f'By "{said}", do you mean {options}?', phrase, paths_of(prims), True)
         return prims
 

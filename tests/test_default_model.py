@@ -45,6 +45,14 @@ def test_a_question_that_takes_two_look_ups(model, stage):
     assert "I found 3" in reply.text and "90 cm" in reply.text
 
 
+def test_a_bit_more_and_a_question_that_its_answer_completes(model, stage):
+    chat = Chat(stage, model=model)
+    assert chat.send("move the keg 1 m to the left").status == "question"
+    assert chat.send("the first one").changed == ["/World/Keg_1"]
+    chat.send("a bit more")
+    assert 10.5 < foot(stage, "/World/Keg_1")[0] < 10.99
+
+
 MIXED = "Which post is the tallest? Then paint it blue."
 
 

@@ -2,6 +2,7 @@ import pytest
 from pxr import Sdf, Usd
 
 from omni.chat_usd.stage import summary
+from omni.chat_usd.stage.errors import NoMatch
 from omni.chat_usd.stage.scene import Scene
 
 
@@ -84,3 +85,8 @@ def test_the_summary_keeps_to_its_budget_on_a_large_stage(budget):
 
     assert len(text) <= budget * summary.CHARACTERS_PER_TOKEN
     assert ("6,000 prims" in text) == (budget == 600)
+
+
+def test_a_phrase_that_was_not_understood_is_not_counted_as_none(run):
+    with pytest.raises(NoMatch):
+        run('count("kegs somebody forgot yesterday")')

@@ -52,6 +52,7 @@ def names(stage, phrase, **context):
         ("everything on the counter", ["Kettle"]),
         ("the post nearest to the rock", ["Post_01"]),
         ("objects using the Brick material", ["Counter", "Post_03"]),
+        ("things that use the Brick material", ["Counter", "Post_03"]),
         ("posts with no material", POSTS[:2]),
         ("the light", ["PorchLight"]),
         ("all sphere lights", ["PorchLight"]),

@@ -38,6 +38,9 @@ _VERB = re.compile(
     r"[a-z]+(?= (?:you|we|i|me|it|them|the|an?|all|this|that)\b)",
     re.IGNORECASE,
 )
+_FRAMES = re.compile(
+    r"\bframes? (?=\d)|(?:(?<=\d )|(?<=every )|(?<=each ))frames?\b", re.IGNORECASE
+)
 _TERMS = frozenset({"variant", "camera", "payload", "instanceable"})
 _IMPLIED = {
     "drop": ("floor", "ground"),
@@ -85,7 +88,7 @@ def plain_calls(code: str) -> list[Call] | None:
 
 def nouns_on_stage(scene: Scene, text: str) -> list[str]:
     """The words of the text that are the name of some thing, and each with its number or letter."""
-    text = _VERB.sub("", text)
+    text = _FRAMES.sub("", _VERB.sub("", text))
     table = scene.index.by_word
     nouns = [word for word in dict.fromkeys(words.split(text)) if names.is_a_name(scene, word)]
     labelled = [
@@ -164,7 +167,9 @@ def _made_up(sources: Sequence[Wording], calls: Sequence[Call]) -> Iterator[str]
     stems = {words.singular(word) for source in sources for word in source.words}
     for call in calls:
         # With no measurements, "add a chair" is not done by a cube of that name.
-        if (shape := call.arguments.get("shape")) and not any(call.values(Kind.LENGTH)):
+        if (shape := call.arguments.get("shape")) and not (
+            sources[0].amounts and any(call.values(Kind.LENGTH))
+        ):
             known = {shape, *names.synonyms(shape), *_SHAPE_WORDS.get(shape, ())}
             if not any(difflib.get_close_matches(stem, known, cutoff=0.75) for stem in stems):
                 yield shape

@@ -120,7 +120,8 @@ class Wording:
             if not _WORDLIKE.fullmatch(first[0]) or (whole and self._is_narrowed(index)):
                 continue
             for last in self.tokens[index : index + longest]:
-                if last[0] in '.!?;:"()':
+                joins_a_path = not whole and last is not first and "/" in first[0] + last[0]
+                if last[0] in '.!?;:"()' or joins_a_path:
                     break
                 can_end = (
                     last[0].lower() not in _GLUE or last[0] == "A" or last[0] == first[0] == "that"

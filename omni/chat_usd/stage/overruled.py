@@ -96,6 +96,8 @@ def check_contained(scene: Scene, patch: Patch, diff: Diff) -> None:
         for part in patch.layers
         for path in (*part.differences.specs, *part.differences.fields)
     }
+    if not written or any(ROOT in part.differences.fields for part in patch.layers):
+        return  # The stage's settings, and what is loaded, rightly bear on many prims.
     meant = written | scene.subjects.keys()
     edited = scene.prims(
         path for path in diff.edited if path != ROOT and meant.isdisjoint(path.GetPrefixes())

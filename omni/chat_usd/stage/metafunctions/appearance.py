@@ -18,7 +18,7 @@ from omni.chat_usd.stage.metafunctions.registry import (
     metafunction,
 )
 from omni.chat_usd.stage.quantities import Unit
-from omni.chat_usd.stage.resolver import find, find_any, find_one
+from omni.chat_usd.stage.resolver import find, find_any, find_one, names
 from omni.chat_usd.stage.scene import Scene, is_light, outermost, subtree
 
 _METAL: dict[str, Any] = {"metallic": 1.0, "roughness": 0.3}
@@ -86,13 +86,15 @@ def _finish(text: str) -> dict[str, Any] | None:
 def _source(scene: Scene, text: str) -> Usd.Prim | dict[str, Any]:
     """A material of that very name comes first, then a finish, then anything with a look."""
     name = [word for word in words.split(text) if word not in ("the", "material")]
-    named = find_any(scene, [text] if text.startswith("/") else f"{' '.join(name)} material")
+    if text.startswith("/"):
+        return find_one(scene, text)
+    named = names.match(scene, [*name, "material"], plural=True, pool=None).sure
     exact = [prim for prim in named if words.split(prim.GetName()) == name]
     if len(exact) == 1:
         return exact[0]
     if not exact and (finish := _finish(text)):
         return finish
-    if named and not text.startswith("/"):
+    if named and name:
         return find_one(scene, f"{' '.join(name)} material")
     try:
         return find_one(scene, text)

@@ -47,8 +47,8 @@ def tokenise(text: str) -> list[str]:
         r"\b([1-9])(?:st|nd|rd|th)\b", lambda m: list(qualities.ORDINALS)[int(m[1])], text
     )
     text = " ".join(words.split(re.sub(r"[,&+]", " and ", text)))
-    text = re.sub(r" (?:that|which) (?:has|have)(?= )", " with", re.sub(_LINKING, "", text))
-    text = re.sub(r" (?:that|which) uses?(?= )", " using", text)
+    text = re.sub(r" (?:(?:that|which) )?(?:has|have)(?= )", " with", re.sub(_LINKING, "", text))
+    text = re.sub(r" (?:(?:that|which) )?uses?(?= )", " using", text)
     text = re.sub(r"^(?:what|which)(?: possessive)?(?= )", "what", text)
     found = [word for word in text.split() if word not in _FILLERS]
     return found[1:] if len(found) > 1 and found[0] in ("a", "an") else found
@@ -207,6 +207,7 @@ class Reader:
         try:
             return nouns.read(self.scene, tokens, pool, unranked)
         except NoMatch:
-            if self.lenient:
+            # "None" is an answer for an unknown noun, not for a phrase that was not understood.
+            if self.lenient and sum(not qualities.is_quality(word) for word in tokens) <= 2:
                 return Match([], plural=True)
             raise

@@ -98,3 +98,8 @@ def test_a_retry_that_the_model_did_not_mean_is_not_run(stage):
     model = ScriptedModel(HIDE, Completion('delete("gate and the pump")', confidence=0.01))
     _, reply = send(stage, model, "hide the gate and the pump")
     assert (reply.status, reply.code) == ("question", HIDE)
+
+
+def test_a_program_that_the_grammar_forced_is_asked_about(stage):
+    _, reply = send(stage, ScriptedModel(Completion(HIDE, confidence=0.001)))
+    assert (reply.status, reply.changed) == ("question", [])

@@ -48,6 +48,8 @@ def test_each_look_up_in_the_examples_fits_a_signature(example):
         ("hide kegs except Keg_2", 'hide("kegs except Keg_2")', 'hide("kegs")'),
         ("hide keg 2", 'hide("keg 2")', 'hide("keg")'),
         ("turn the keg", 'rotate("the keg", axis="up")', 'rotate("the keg", axis="z")'),
+        ("Keg up", 'move("the keg", "up")', 'move("the selection", "up")'),
+        ("put it on the keg", 'place("it", on="the keg")', 'place("the keg", on="the keg")'),
         ("add 5 cones", 'add("cone", count=5)', 'add("cone", size=5)'),
         ("cut the keg by 30%", 'scale("the keg", "30% less")', 'scale("the keg", "30%")'),
         ("the keg is ugly, hide it", 'hide("the keg")', 'hide("it")'),

@@ -36,6 +36,7 @@ def names(stage, phrase, **context):
         ("posts 1 and 3", ["Post_01", "Post_03"]),
         ("the gate, the pump and the kettle", ["Gate", "Pump", "Kettle"]),
         ("the tallest post", ["Post_02"]),
+        ("post that is the tallest", ["Post_02"]),
         ("the second tallest post", ["Post_03"]),
         ("the two shortest posts", ["Post_01", "Post_03"]),
         ("the left post", ["Post_01"]),
@@ -184,3 +185,8 @@ def test_the_last_subject_does_not_settle_which_one_but_a_selection_does(stage):
     assert names(stage, "the keg", selection=["/World/Keg_2"]) == ["Keg_2"]
     with pytest.raises(Ambiguity):
         names(stage, "the keg", recent=["/World/Keg_2"])
+
+
+def test_an_answer_can_be_the_name_of_a_parent(stage):
+    bodies = ["/World/Gate/Body", "/World/Pump/Body"]
+    assert resolver.choose(Scene(stage), bodies, "the pump one") == bodies[1:]

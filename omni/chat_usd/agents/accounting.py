@@ -31,7 +31,7 @@ _BARE_UNITS = (
     Unit.KELVIN,
     Unit.TIMES,
 )
-_SHAPE_WORDS = {"cylinder": ("tube", "pipe", "rod", "pillar"), "plane": ("floor", "ground")}
+_SHAPE_WORDS = {"cylinder": ("tube", "pipe", "rod", "pillar")}
 # The "can" of "can you", and the "light" of "light the room", name nothing.
 _VERB = re.compile(
     r"(?:^|(?<=[,.?!] )|(?<=and )|(?<=then )|(?<=please )|(?<=you ))"
@@ -55,6 +55,10 @@ _IMPLIED = {
 class Call:
     name: str
     arguments: dict[str, Any]
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.name in ("ask", "refuse") or METAFUNCTIONS[self.name].is_query
 
     def values(self, *kinds: Kind) -> Iterator[Any]:
         """Of the given kinds, or all; a tuple gives its items."""
@@ -182,9 +186,7 @@ def _made_up(sources: Sequence[Wording], calls: Sequence[Call]) -> Iterator[str]
 def complaint(code: str, sources: Sequence[Wording]) -> str | None:
     """What is amiss between a program and its request, `sources[0]`."""
     calls = plain_calls(code)
-    if not calls or any(
-        call.name in ("ask", "refuse") or METAFUNCTIONS[call.name].is_query for call in calls
-    ):
+    if not calls or all(call.is_harmless for call in calls):
         return None
     faults = {"leaves out": _left_out(sources[0], calls), "makes up": _made_up(sources, calls)}
     listings = {

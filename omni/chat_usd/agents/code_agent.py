@@ -22,8 +22,8 @@ _FOLLOW_UPS = frozenset(
     "same again more less another too also instead other no likewise back actually".split()
 )
 
-# Told of a fault, a small model often wants to write prose, and the grammar then forces nonsense.
-_LEAST_CONFIDENCE = 0.1
+# Below these the grammar chose, not the model. Told of a fault, it often wants to write prose.
+_LEAST_CONFIDENCE, _LEAST_ON_A_RETRY = 0.01, 0.1
 
 
 def own_history(name: str, turn: Turn) -> list[Result]:
@@ -114,7 +114,8 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
             elif amiss := accounting.complaint(code, sources):
                 doubted = doubted or (code, amiss)
                 result = Result(f"The program {amiss}.", Status.FAILED, code)
-            elif attempts and completion.confidence < _LEAST_CONFIDENCE:
+            elif completion.confidence < (_LEAST_ON_A_RETRY if attempts else _LEAST_CONFIDENCE):
+                doubted = doubted or (None if attempts else (code, "is only a guess"))
                 break
             elif (
                 result := await self._carry_out(code, turn.workspace)
@@ -138,8 +139,8 @@ class USDCodeInteractiveNetworkNode(RunnableNode):
         )
         job = Job(code, rules, self.enable_interpreter_undo_stack)
         calls = accounting.plain_calls(code)
-        only_talks = calls and all(call.name in ("ask", "refuse") for call in calls)
-        if amiss or (workspace.settings.approve and not only_talks):
+        only_talks = calls and all(call.is_harmless for call in calls)
+        if (amiss or workspace.settings.approve) and not only_talks:
             workspace.hold(job)
             doubt = f"I may have misread you: my program {amiss}. " if amiss else ""
             return Result(f"{doubt}Shall I run this?\n{code}", Status.QUESTION, code)

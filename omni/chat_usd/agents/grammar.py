@@ -15,6 +15,10 @@ from omni.chat_usd.stage.quantities import Quantity, Unit
 MAX_STATEMENTS = 8
 _LENGTHS = (Unit.METRE, Unit.STAGE_UNIT)
 _RATIOS = (Unit.PERCENT, Unit.TIMES)
+_STAND_INS = {
+    "selection": {"selected", "picked", "highlighted", "this", "these"},
+    "everything": {"all", "anything", "scene", "stage"},
+}
 _VAGUE_CHANGES = [f"{how}{way}" for how in ("", "a bit ", "a lot ") for way in ("more", "less")]
 
 
@@ -86,15 +90,38 @@ def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
     }
 
 
-def _terminals(sources: Sequence[Wording]) -> dict[str, str]:
+def _phrase_rules(sources: Sequence[Wording], any_order: bool) -> dict[str, str]:
+    """How things may be named: `PHRASE` anywhere, and `NAMED` as the program's first subject.
+
+    A model that is denied the word it wants takes some other phrase. So "the" and lower case are
+    always allowed, and nothing is on offer that the request gave no cause for.
+    """
+    request = sources[0]
+    if any_order:
+        said = (
+            token[0] for source in sources for token in source.tokens if token[0] not in '?.!"\\'
+        )
+        forms = (form for word in said for form in (word, word.lower(), f"{word.lower()}s"))
+        word = _either(quoted(form)[1:-1] for form in forms)
+        return {
+            "WORD": f'{word} | "it" | "them"',
+            "PHRASE": """WORD ("'s"? " " WORD){0,11}""",
+            "NAMED": "PHRASE",
+        }
+    runs = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases(whole=True)]
+    named = [run for run in (*runs, *map(str.lower, runs)) if run.lower() not in ("it", "them")]
+    named += [phrase for phrase, causes in _STAND_INS.items() if causes.intersection(request.words)]
+    rules = {"NOUN": f'"the "? ({_either(named or ["it"])})', "PHRASE": 'NOUN | "it" | "them"'}
+    if pronoun := request.opening_pronoun:
+        return rules | {"NAMED": json.dumps(pronoun)}
+    return rules | {"NAMED": "NOUN" if request.starts_with_a_name else "PHRASE"}
+
+
+def _terminals(sources: Sequence[Wording], any_order: bool) -> dict[str, str]:
     """The rule for each kind that the request has anything for."""
     rules = {kind.name: _either(literals) for kind, literals in _values(sources).items()}
+    rules |= _phrase_rules(sources, any_order)
     loose = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases()]
-    whole = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases(whole=True)]
-    pronouns = ["it", "them", "the selection"]
-    rules["PHRASE"] = _either([*whole, "everything", *pronouns])
-    named = [phrase for phrase in whole if phrase.lower() not in pronouns]
-    rules["NAMED"] = _either(named) if named and sources[0].starts_with_a_name else "PHRASE"
     rules["THINGS"] = r'"\"" PHRASE (" and " PHRASE)? "\""'
     rules["SUBJECT"] = r'"\"" NAMED (" and " PHRASE)? "\""'
     rules["WORDS"] = rf'"\"" ({_either(loose)}) "\""' if loose else ""
@@ -148,9 +175,14 @@ def _call_rules(
     return forms[bare[0]], f'{rest}{more} ")"'
 
 
-def call_grammar(functions: Iterable[Metafunction], sources: Sequence[Wording]) -> str:
-    """Defines `first_call`, and `call` for those after it. `sources[0]` is the request."""
-    terminals = _terminals(sources)
+def call_grammar(
+    functions: Iterable[Metafunction], sources: Sequence[Wording], any_order: bool = False
+) -> str:
+    """Defines `first_call`, and `call` for those after it. `sources[0]` is the request.
+
+    With `any_order` a phrase may be put together from single words, which is safe for a look-up.
+    """
+    terminals = _terminals(sources, any_order)
     said = {word for source in sources for word in source.words}
     lines, calls, first_calls = [], [], []
     for function in functions:

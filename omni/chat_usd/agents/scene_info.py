@@ -19,6 +19,7 @@ from omni.chat_usd.stage.metafunctions import METAFUNCTIONS
 
 MAX_STEPS = 4
 _LONGEST_OBSERVATION = 400
+_ALWAYS_AT_HAND = "the of and using hidden animated objects everything selection"
 _STEP = re.compile(
     r"^\W*(?:Thought: (?P<thought>.*)\n\W*)?(?P<kind>Action|Answer)\W+(?P<call>\w+\(.*\))",
     re.MULTILINE,
@@ -26,7 +27,7 @@ _STEP = re.compile(
 
 
 class LookUp(BaseModel):
-    """After an "Action" the model sees the observation; an "Answer" is the last look-up."""
+    """After an "Action" the model sees the observation; an "Answer" is meant as the last."""
 
     thought: str | None = None
     kind: Literal["Action", "Answer"]
@@ -65,13 +66,11 @@ class SceneInfoNetworkNode(RunnableNode):
             if len(hop.steps) == 1
         )
         messages = [*prefix, *exchanges(earlier), Message("user", question)]
-        sources = [
-            Wording(question),
-            Wording("selected, hidden objects, animated objects, materials"),
-        ]
+        nouns = await workspace.inspect(lambda scene: accounting.nouns_on_stage(scene, question))
+        sources = [Wording(question), Wording(_ALWAYS_AT_HAND)]
         steps: list[Result] = []
         for number in range(1, MAX_STEPS + 1):
-            rules = _grammar(sources, first=not steps, last=number == MAX_STEPS)
+            rules = _grammar(sources, last=number == MAX_STEPS)
             prompt = Prompt(tuple(messages), rules, fixed=len(prefix))
             step = await structured_output(
                 model, prompt, LookUp, parse=LookUp.read, on_text=turn.stream
@@ -84,7 +83,10 @@ class SceneInfoNetworkNode(RunnableNode):
                 return Result(seen.text, seen.status, seen.code, steps=steps)
             if seen.subjects:
                 workspace.remember(seen.subjects)
-            if step.kind == "Answer":
+            looked_up = set(words.stems(" ".join(str(done.code) for done in steps)))
+            if (step.kind == "Answer" or (nouns and steps[1:])) and looked_up.issuperset(
+                words.stems(" ".join(nouns))
+            ):
                 break
             sources.append(Wording(words.listed(path.rpartition("/")[2] for path in seen.subjects)))
             observation = f"Observation: {seen.text[:_LONGEST_OBSERVATION]}"
@@ -96,7 +98,7 @@ class SceneInfoNetworkNode(RunnableNode):
         return Result(text, code=code, settles=True, subjects=steps[-1].subjects, steps=steps)
 
 
-def _grammar(sources: list[Wording], first: bool, last: bool) -> str:
+def _grammar(sources: list[Wording], last: bool) -> str:
     action = "" if last else r' | ("Thought: " /[^\n]{1,120}/ "\n")? "Action: " call'
-    calls = grammar.call_grammar(prompts.functions(queries=True), sources)
-    return f'start: "Answer: " {"first_call" if first else "call"}{action}\n{calls}'
+    calls = grammar.call_grammar(prompts.functions(queries=True), sources, any_order=True)
+    return f'start: "Answer: " call{action}\n{calls}'

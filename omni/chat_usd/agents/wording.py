@@ -17,6 +17,10 @@ from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS
 _LONGEST_PHRASE = 12
 _LONGEST_REQUEST = 120  # Words; past that, only the shorter phrases are offered.
 _TOKEN = re.compile(r"[\w~./\\:#-]*\w(?:\.\d+)?|['’]s\b|\S")
+_OPENING = re.compile(
+    r"(?:(?:now|and|then|ok|please|can you|could you),? )*(?!is |was )\w+ (it|them)\b(?!['’]| so )",
+    re.IGNORECASE,
+)
 _WORDLIKE = re.compile(r"[^'’]*\w")
 _EXCEPTING = (*(f"{word} " for word in EXCEPTIONS if word != "but"), "but the ")
 _GLUE = frozenset(
@@ -85,6 +89,12 @@ class Wording:
             if not (qualities.is_quality(word) or word in ("more", "new")):
                 break
         return False
+
+    @property
+    def opening_pronoun(self) -> str | None:
+        """The "it" of "now put it there"."""
+        found = _OPENING.match(self.text)
+        return found[1].lower() if found else None
 
     @property
     def starts_with_a_name(self) -> bool:

@@ -15,7 +15,7 @@ from omni.chat_usd.network.records import Result, Turn
 
 FINAL = "FINAL"
 _CLAUSE_GAP = re.compile(
-    r"(?:(?<=[.?!;]) |,? (?=and |then ))(?:(?:and|then|also),? )*", re.IGNORECASE
+    r"(?:(?<=[.?!;]) |,? (?=and |then ))(?=.*\w)(?:(?:and|then|also),? )*", re.IGNORECASE
 )
 _LONGEST_RESULT = 500  # Characters of an agent's answer that the supervisor reads.
 
@@ -56,8 +56,14 @@ def _tool_name(route: str) -> str:
 
 
 def _leading_parts(text: str) -> list[str]:
-    """Each run of clauses from the start, the whole text last."""
-    return [*(text[: gap.start()] for gap in _CLAUSE_GAP.finditer(text) if gap.start()), text]
+    """Each run of clauses from the start, up to where a new request plainly begins."""
+    parts = []
+    for gap in _CLAUSE_GAP.finditer(text):
+        parts.append(text[: gap.start()])
+        acts_on_it = re.match(r"\w+ (it|them)\b", text[gap.end() :])
+        if parts[-1].endswith("?") or "then" in gap[0].lower() or acts_on_it:
+            return parts
+    return [*parts, text]
 
 
 def _left_over(question: str, hops: Sequence[Result]) -> str:
@@ -157,8 +163,9 @@ class RunnableSupervisorNode(RunnableNode):
                 return Step(route=FINAL, text=step.text * may_answer)
             route = routing.routes[routing.names.index(step.route)]
             parts = self._parts_for(route, left, routing)
+            whole = parts[-1] if self.verbatim else left
             stands = step.text in parts if self.verbatim else step.text and routing.rewording
-            return Step(route=step.route, text=step.text if stands else left)
+            return Step(route=step.route, text=step.text if stands else whole)
 
         model = turn.model(self.chat_model_name)
         return await structured_output(model, prompt, Step, parse=parse, on_text=turn.stream)

@@ -99,7 +99,7 @@ def _source(scene: Scene, text: str) -> Usd.Prim | dict[str, Any]:
     try:
         return find_one(scene, text)
     except NoMatch:
-        known = words.listed(prim.GetName() for prim in find_any(scene, "materials"))
+        known = words.listed(dict.fromkeys(p.GetName() for p in find_any(scene, "materials")))
         raise NoMatch(f'I know no material "{text}". The stage has {known or "none"}.') from None
 
 

@@ -22,12 +22,16 @@ from omni.chat_usd.stage.resolver import find
 from omni.chat_usd.stage.scene import Scene
 
 Shape = Literal["cube", "sphere", "cylinder", "cone", "capsule", "plane"]
-Light = Literal["point", "sphere", "spot", "rect", "disk", "cylinder", "distant", "dome"]
+Light = Literal[
+    "point", "light", "lamp", "sphere", "spot", "rect", "disk", "cylinder", "distant", "dome"
+]
 SIZE_WORDS = {"tiny": 0.2, "small": 0.4, "little": 0.4, "big": 3.0, "large": 3.0, "huge": 8.0}
 _USUAL_SIZE, _USUAL_PLANE = 0.5, 5.0  # Metres.
 # Each light's type, its intensity, and its dimensions in metres.
 _LIGHTS: dict[str, tuple[str, float, dict[str, float]]] = {
-    **dict.fromkeys(("point", "sphere", "spot"), ("SphereLight", 30000, {"radius": 0.1})),
+    **dict.fromkeys(
+        ("point", "light", "lamp", "sphere", "spot"), ("SphereLight", 30000, {"radius": 0.1})
+    ),
     "rect": ("RectLight", 15000, {"width": 1, "height": 1}),
     "disk": ("DiskLight", 15000, {"radius": 0.5}),
     "cylinder": ("CylinderLight", 30000, {"radius": 0.05, "length": 1}),

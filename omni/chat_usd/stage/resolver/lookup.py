@@ -8,7 +8,6 @@ from pxr import Sdf, Usd, UsdShade
 
 from omni.chat_usd.stage import geometry, words
 from omni.chat_usd.stage.errors import Ambiguity, NoMatch, ScriptError, StageError
-from omni.chat_usd.stage.resolver import qualities
 from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS, Reader, tokenise
 from omni.chat_usd.stage.resolver.qualities import Prims
 from omni.chat_usd.stage.scene import Scene, paths_of
@@ -113,18 +112,14 @@ def choose(scene: Scene, candidates: Sequence[str], answer: str) -> list[str] | 
     try:
         if pool is None or answer.startswith("/"):
             return paths_of(find(scene, answer.rstrip(".!")))
-        if tokens and (
-            ending := [p for p in pool if set(tokens) <= set(words.split(str(p.GetPath())))]
+        told = [word for word in tokens if word not in ("one", "ones")]
+        if told and (
+            ending := [p for p in pool if set(told) <= set(words.split(str(p.GetPath())))]
         ):
-            exact = [
-                prim for prim in ending if words.split(prim.GetName())[-len(tokens) :] == tokens
-            ]
+            exact = [p for p in ending if words.split(p.GetName())[-len(told) :] == told]
             if len(picked := paths_of(exact or ending)) > 1:
                 raise Ambiguity(f"Which of these: {words.listed(picked, 'or')}?", answer, picked)
             return picked
-        described = [word for word in tokens if word not in ("one", "ones")]
-        if described != tokens and described and not all(map(qualities.is_quality, described)):
-            return choose(scene, candidates, " ".join(described))
         return paths_of(Reader(scene).settled(tokens, pool))
     except Ambiguity:
         raise

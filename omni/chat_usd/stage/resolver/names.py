@@ -23,7 +23,7 @@ _SYNONYMS = [
     line.split()
     for line in """
     sofa couch settee; table desk; bench workbench worktable; cupboard cabinet; wardrobe closet
-    shelf shelving bookshelf bookcase rack; rug carpet mat; cushion pillow; cup mug; floor ground
+    shelf shelving bookshelf bookcase rack; rug carpet mat; cushion pillow; cup mug; floor ground plane
     picture painting poster artwork; fridge refrigerator; tv television; monitor screen display
     bin trashcan wastebasket dustbin trash garbage; stove oven cooker; curtain drape; tap faucet
     box crate carton cube block; ball sphere orb globe; barrel drum keg; pillar column post

@@ -53,7 +53,7 @@ class _Parts:
             self.count = number
         elif qualities.is_quality(word) or word in ("else", "original", *_NEW):
             self.traits.append("other" if word == "else" else word)
-        elif others and others[-1] in (*qualities.STATES, "else", *_NEW):
+        elif others and (qualities.is_quality(others[-1]) or others[-1] in ("else", *_NEW)):
             others = [others[-1], word, *others[:-1]]
         elif words.singular(word) not in (*ANYTHING, "one", "whole", "entire"):
             # "Box number two" is `Box_2`.

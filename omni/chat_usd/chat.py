@@ -134,7 +134,8 @@ class Chat:
             return Reply(Status.REFUSED, f"There is nothing to {verb}.")
         return Reply(Status.DONE, f"{heading}: {step.description}", step.changed)
 
-    def _current_workspace(self) -> Workspace:
+    def follow_stage(self) -> Workspace:
+        """For hosts, on the main thread. Each request does this too."""
         if not self._workspace or self._workspace.editor.stage != self.host.stage:
             self._leave_stage()
             self._workspace = Workspace(self.host, self.settings, lambda: self._stopping)
@@ -175,7 +176,7 @@ class Chat:
 
     async def _request(self, work: Callable[[Workspace], Awaitable[Result]]) -> Reply:
         """All of a request's edits become one undo step, or none of them stays."""
-        workspace = await self.host.on_main_thread(self._current_workspace)
+        workspace = await self.host.on_main_thread(self.follow_stage)
         tokens = self._models.uncached_tokens
         result = await self._outcome(work(workspace))
         if result.status is not Status.DONE:

@@ -18,6 +18,8 @@ from omni.chat_usd.stage.scene import Scene
         ("add a piano", 'add("cube", name="piano")', 'makes up "cube"'),
         ("add a bal", 'add("sphere")', None),
         ("post the gate to the origin", 'place("gate", at="origin")', None),
+        ("hide the posts now, apart from the last", 'hide("posts")', 'leaves out "except"'),
+        ("1) hide the posts, all three 2) stop", 'hide("posts")', None),
         ("add a cube", 'add("cube", size=2)', 'makes up "2"'),
         ("hide the gate and paint it red", 'hide("gate")', 'leaves out "red"'),
         ("hide the gate and the pump", 'hide("gate")', 'leaves out "pump"'),

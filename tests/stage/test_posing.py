@@ -171,6 +171,7 @@ def test_arrangements(stage, run):
         ('"cylinder", height=3, radius=0.25', (0.5, 3, 0.5)),
         ('"cone", width=1, height=2', (1, 2, 1)),
         ('"capsule", height=2, radius=0.25', (0.5, 2, 0.5)),
+        ('"plane", width=4, depth=3, height=0.1', (4, 0.1, 3)),
         ('"plane", width=4, depth=3', (4, 0, 3)),
     ],
 )

@@ -59,6 +59,7 @@ def names(stage, phrase, **context):
         ("all sphere lights", ["PorchLight"]),
         ("the camera", ["TopCam"]),
         ("instances", KEGS[:2]),
+        ("the top camera", ["TopCam"]),
         ("the brick material", ["Brick"]),
         ("the counter's material", ["Brick"]),
         ("animated things", ["Bird", "Kite"]),
@@ -113,6 +114,7 @@ def test_it_is_the_newer_of_the_selection_and_the_last_request(stage):
     assert (
         names(stage, "the selected ones", **context) == names(stage, "these", **context) == ["Gate"]
     )
+    assert names(stage, "the other ones", recent=["/World/Posts/Post_01"]) == POSTS[1:]
     assert names(stage, "the other posts", recent=["/World/Posts/Post_01"]) == POSTS[1:]
 
 

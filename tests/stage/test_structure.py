@@ -206,3 +206,10 @@ def test_a_new_prim_does_not_go_inside_a_robot(stage, run):
     UsdPhysics.ArticulationRootAPI.Apply(robot)
     stage.SetDefaultPrim(robot)
     assert run('add("cone")').changed == ["/World/Cone"]
+
+
+def test_under_a_group_means_in_the_hierarchy(stage, run):
+    assert run('add("cone", under="Posts")').changed == ["/World/Posts/Cone"]
+    was = foot(stage, "/World/Kettle")
+    run('place("kettle", inside="Posts")')
+    assert foot(stage, "/World/Posts/Kettle") == was

@@ -77,6 +77,8 @@ def plain_calls(code: str) -> list[Call] | None:
                     named = {
                         str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords
                     }
+                    if len(named) < len(keywords):
+                        return None
                     calls.append(
                         Call(
                             name,
@@ -160,9 +162,7 @@ def _left_out(request: Wording, calls: Sequence[Call]) -> Iterator[str]:
     used |= {other for word in used for other in names.synonyms(word)}
     terms = [*request.nouns, *(word for word in request.words if words.singular(word) in _TERMS)]
     yield from (term for term in terms if not used.issuperset(words.stems(term)))
-    if {"except", "excluding"} & set(request.words) and used.isdisjoint(
-        e.split()[0] for e in EXCEPTIONS
-    ):
+    if request.has_exception and not any(re.search("|".join(EXCEPTIONS), text) for text in texts):
         yield "except"
 
 

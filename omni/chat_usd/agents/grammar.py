@@ -4,13 +4,14 @@ The model cannot invent a name or a number, nor drop a unit: it can only pick wh
 """
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
 from omni.chat_usd.agents.wording import Wording
 from omni.chat_usd.stage.metafunctions import Metafunction
 from omni.chat_usd.stage.metafunctions.creating import SIZE_WORDS
 from omni.chat_usd.stage.metafunctions.registry import Kind
-from omni.chat_usd.stage.quantities import Quantity, Unit
+from omni.chat_usd.stage.quantities import LESS, MORE, Quantity, Unit
 
 MAX_STATEMENTS = 8
 _LENGTHS = (Unit.METRE, Unit.STAGE_UNIT)
@@ -42,6 +43,8 @@ def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
     pairs = [(source, amount) for source in sources for amount in source.amounts]
     said = {word for source in sources for word in source.words}
 
+    compares = bool(said & {"too", "bit", "slightly", *MORE, *LESS})
+
     def amounts(*units: Unit) -> list[str]:
         return [
             _literal(a)
@@ -60,7 +63,7 @@ def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
                 found += [_literal(amount)] * stands_alone
                 if source.is_relative(amount):
                     found += [quoted(f"{amount.text} {way}") for way in ("more", "less")]
-        return found + [quoted(vague) for vague in _VAGUE_CHANGES]
+        return found + [quoted(vague) for vague in _VAGUE_CHANGES if not found or compares]
 
     vague = [
         text
@@ -122,8 +125,9 @@ def _terminals(sources: Sequence[Wording], any_order: bool) -> dict[str, str]:
     rules = {kind.name: _either(literals) for kind, literals in _values(sources).items()}
     rules |= _phrase_rules(sources, any_order)
     loose = [quoted(phrase)[1:-1] for source in sources for phrase in source.phrases()]
-    rules["THINGS"] = r'"\"" PHRASE (" and " PHRASE)? "\""'
-    rules["SUBJECT"] = r'"\"" NAMED (" and " PHRASE)? "\""'
+    joint = '(" and " | " except ")' if sources[0].has_exception else '" and "'
+    rules["THINGS"] = rf'"\"" PHRASE ({joint} PHRASE)? "\""'
+    rules["SUBJECT"] = rf'"\"" NAMED ({joint} PHRASE)? "\""'
     rules["WORDS"] = rf'"\"" ({_either(loose)}) "\""' if loose else ""
     rules["TEXT"] = r'"\"" /[^"\\\n]{1,160}/ "\""'
     numbers = [
@@ -144,20 +148,31 @@ def _terminals(sources: Sequence[Wording], any_order: bool) -> dict[str, str]:
     return {name: rule.removeprefix(" | ") for name, rule in rules.items() if rule}
 
 
+def _uncalled_for(sources: Sequence[Wording]) -> set[str]:
+    """Choices and keywords that only the user can give cause for. Which axis is up is one."""
+    said = {word for source in sources for word in source.words}
+    signs = (re.search(r"(?<!\w)[-−] ?[\dxyzXYZ.]", source.text) for source in sources)
+    barred = {f"{sign}{axis}" for axis in {*"xyz"} - said for sign in ("", "+", "-")}
+    if not (any(signs) or said & {"minus", "negative", "neg", "back", "down", "lower"}):
+        barred |= {"-x", "-y", "-z"}
+    if said & {"across", "diameter", "wide"} and "radius" not in said:
+        barred.add("radius")
+    return barred
+
+
 def _call_rules(
-    function: Metafunction, terminals: dict[str, str], said: set[str]
+    function: Metafunction, terminals: dict[str, str], barred: set[str]
 ) -> tuple[str, str] | None:
     """The rule for a call, in two parts: the kind of its first argument, and what follows that."""
     forms = {}
     for name, parameter in function.parameters.items():
         if parameter.kind is Kind.CHOICE:
-            # An axis is on offer only where it was named: the model cannot know which one is up.
-            choices = (c for c in parameter.choices if str(c).lstrip("+-") not in {*"xyz"} - said)
+            choices = (choice for choice in parameter.choices if choice not in barred)
             literals = [quoted(c) if isinstance(c, str) else str(c) for c in choices]
             if not literals:
                 continue
             forms[name] = f"({_either(literals)})"
-        elif parameter.kind.name in terminals:
+        elif parameter.kind.name in terminals and name not in barred:
             forms[name] = parameter.kind.name
         elif parameter.required:
             return None
@@ -183,10 +198,10 @@ def call_grammar(
     With `any_order` a phrase may be put together from single words, which is safe for a look-up.
     """
     terminals = _terminals(sources, any_order)
-    said = {word for source in sources for word in source.words}
+    barred = _uncalled_for(sources)
     lines, calls, first_calls = [], [], []
     for function in functions:
-        if rules := _call_rules(function, terminals, said):
+        if rules := _call_rules(function, terminals, barred):
             opening, rest = f'"{function.name}("', f"{function.name}_rest"
             lines.append(f"{rest}: {rules[1]}")
             calls.append(f"{opening} {rules[0]} {rest}")

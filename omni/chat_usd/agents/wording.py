@@ -17,6 +17,10 @@ from omni.chat_usd.stage.resolver.phrases import EXCEPTIONS
 _LONGEST_PHRASE = 12
 _LONGEST_REQUEST = 120  # Words; past that, only the shorter phrases are offered.
 _TOKEN = re.compile(r"[\w~./\\:#-]*\w(?:\.\d+)?|['’]s\b|\S")
+_EXCEPTION = re.compile(
+    r"\b(?:except|excluding|apart from|other than|but not|(?:all|every\w*)\b[^,.]* but)\b",
+    re.IGNORECASE,
+)
 _OPENING = re.compile(
     r"(?:(?:now|and|then|ok|please|can you|could you),? )*(?!is |was )\w+ (it|them)\b(?!['’]| so )",
     re.IGNORECASE,
@@ -46,13 +50,24 @@ class Wording:
 
     @cached_property
     def amounts(self) -> list[Quantity]:
-        """Without the "one" of "the red one", and the "once" of "at once"."""
-        return [
-            amount
-            for amount in quantities.mentioned(self.text)
-            if amount.text.lower() != "once"
-            and not (amount.text.lower() == "one" and self._is_described(amount.start))
-        ]
+        """Without the "one" of "the red one", the "three" of "all three", and a list's "2)"."""
+
+        def is_idle(amount: Quantity) -> bool:
+            text, end = amount.text.lower(), amount.start + len(amount.text)
+            is_bullet = self.text[end : end + 1] == ")" and "(" not in self.text
+            is_total = self._word_before(amount.start) == "all" and not self.is_count(amount)
+            return (
+                text == "once"
+                or is_bullet
+                or is_total
+                or (text == "one" and self._is_described(amount.start))
+            )
+
+        return [amount for amount in quantities.mentioned(self.text) if not is_idle(amount)]
+
+    @property
+    def has_exception(self) -> bool:
+        return bool(_EXCEPTION.search(self.text))
 
     @cached_property
     def colours(self) -> list[str]:
@@ -77,7 +92,7 @@ class Wording:
         """Whether the sentence makes a change of it: "by 20%", "5 cm taller"."""
         after = words.split(self.text[amount.start + len(amount.text) :])[:1]
         return self._word_before(amount.start) == "by" or bool(
-            {*quantities.MORE, *quantities.LESS}.intersection(after)
+            {"off", *quantities.MORE, *quantities.LESS}.intersection(after)
         )
 
     def is_count(self, amount: Quantity) -> bool:
@@ -86,7 +101,7 @@ class Wording:
         for word in words.split(rest[0]) if rest and amount.unit is Unit.NONE else ():
             if words.singular(word) != word:
                 return True
-            if not (qualities.is_quality(word) or word in ("more", "new")):
+            if not (qualities.is_quality(word) or word in ("more", "new", "of")):
                 break
         return False
 

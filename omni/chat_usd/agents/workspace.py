@@ -107,7 +107,7 @@ class Workspace:
         text = "\n".join(filter(None, (outcome.description, told)))
         if not text:
             return Result(NOTHING_CHANGED, Status.REFUSED, job.code, subjects=outcome.focus)
-        if not outcome.patch and outcome.output and job.rules.access is Access.EDIT:
+        if not outcome.patch and job.rules.access is Access.EDIT:
             text += "\nThe stage did not change."
         return Result(text, code=job.code, settles=True, subjects=outcome.focus)
 

@@ -89,10 +89,13 @@ def main() -> int:
         status = interactive.StatusLine()
     session = Session(settings, status if for_a_person else _ProgressLog())
     try:
-        news = session.document.open(stage) if stage else "Opened a copy of the sample stage."
+        news = session.open(stage) if stage else "Opened a copy of the sample stage."
     except Refusal as refusal:
         news = session.without_stage = str(refusal)
     print(news, file=sys.stderr)
+    for folder in settings.assets:
+        if not folder.is_dir():
+            print(f"There is no folder {folder} to look for assets in.", file=sys.stderr)
     with session.chat:
         try:
             if for_a_person:

@@ -52,6 +52,12 @@ class Session:
         self.without_stage = ""  # Why the stage named at the start is not open.
         self._last_code: str | None = None
 
+    def open(self, file: Path) -> str:
+        news = self.document.open(file)
+        self.without_stage, self._last_code = "", None
+        self.chat.follow_stage()
+        return news
+
     async def handle(self, line: str) -> Reply:
         started = time.monotonic()
         try:
@@ -75,9 +81,7 @@ class Session:
             case "":
                 return self.chat.send_async(argument)
             case "/open":
-                opened = self.document.open(_file(command, argument))
-                self.without_stage, self._last_code = "", None
-                return opened
+                return self.open(_file(command, argument))
             case "/select":
                 return self._select(argument.replace(",", " ").split())
             case "/save":

@@ -54,6 +54,8 @@ class Editor:
         self.stage = stage
         self.journal = Journal(stage)
         self.index = Index(stage)
+        self.journal.begin()  # Copies the layers now, so that the first edit need not wait.
+        self.journal.end()
 
     def close(self) -> None:
         self.journal.close()
@@ -124,16 +126,19 @@ class Editor:
             if not (program.uses_pxr or scene.renamed):
                 check_contained(scene, patch, diff)
             return report.describe(scene, diff), diff.paths
-        unseen = {
-            str(path.GetPrimOrPrimVariantSelectionPath())
-            for part in patch.layers
-            for path in (*part.differences.specs, *part.differences.fields)
-            if path.ContainsPrimVariantSelection()
-        }
-        if not unseen:
+        if not (unseen := _unseen_edits(patch) if program.uses_pxr else []):
             return "", []
-        owners = sorted({path.partition("{")[0] for path in unseen})
-        return (
-            f"Edited {words.listed(sorted(unseen))}, in a variant that does not show now.",
-            owners,
-        )
+        owners = sorted({str(path.StripAllVariantSelections()) for path in unseen})
+        return f"Edited {words.listed(unseen)}, which does not show on the stage now.", owners
+
+
+def _unseen_edits(patch: Patch) -> list[Sdf.Path]:
+    """Prims whose structure a script changed. A value that was already so is no such edit."""
+    found = set()
+    for differences in (part.differences for part in patch.layers):
+        found |= {path for path, keys in differences.fields.items() if keys != {"active"}}
+        for path in differences.specs:
+            is_value = path.IsPropertyPath() and path.name != "xformOpOrder"
+            if not is_value or path.ContainsPrimVariantSelection():
+                found.add(path.GetPrimOrPrimVariantSelectionPath())
+    return sorted(found - {Sdf.Path.absoluteRootPath})

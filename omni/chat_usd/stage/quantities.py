@@ -53,7 +53,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS)
 }
-_GROUPS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
+_GROUPS = {"pair": 2, "couple": 2, "dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
 _PARTS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "fifth": 1 / 5, "tenth": 1 / 10}
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "quadruple": 4, "halve": 0.5, "once": 1}
 MORE = "more bigger larger taller wider deeper longer thicker brighter higher heavier".split()

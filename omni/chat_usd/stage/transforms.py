@@ -250,9 +250,9 @@ def compensate(scene: Scene, prim: Usd.Prim, matrix: Gf.Matrix4d) -> None:
         _settle(scene, mover, origin)
 
 
-def define_at_origin(scene: Scene, name: str, type_name: str) -> Usd.Prim:
+def define_at_origin(scene: Scene, name: str, type_name: str, parent: Usd.Prim | None) -> Usd.Prim:
     """A new prim at the world's origin, upright and unscaled whatever its parent is."""
-    prim = scene.define(name, type_name)
+    prim = scene.define(name, type_name, parent)
     add_op(prim, "translate", 0).Set(Gf.Vec3d())
     compensate(scene, prim, parent_to_world(scene, prim).GetInverse())
     scene.made.append(prim.GetPath())

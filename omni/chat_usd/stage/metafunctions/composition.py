@@ -27,10 +27,14 @@ def _locate(scene: Scene, file: str) -> Path:
             return Path(os.path.abspath(folder / given))
     found = set()
     for folder in folders if len(given.parts) == 1 else ():
-        for path in folder.rglob("*.usd*"):
+        for holder, _, names in os.walk(folder):
             scene.tick()
-            if given.name.lower() in (path.name.lower(), path.stem.lower()):
-                found.add(Path(os.path.abspath(path)))
+            for path in (Path(os.path.abspath(holder), name) for name in names):
+                if path.suffix.startswith(".usd") and given.name.lower() in (
+                    path.name.lower(),
+                    path.stem.lower(),
+                ):
+                    found.add(path)
     if len(found) > 1:
         raise Question(f"Which file do you mean: {words.listed(sorted(found), 'or')}?")
     if not found:
@@ -53,7 +57,7 @@ def add_reference(
     if not (roots := children(asset.GetPseudoRoot())):
         raise Refusal(f"{path.name} has no prims.")
     address = copying.path_from(copying.target_folder(scene), str(path))
-    prim = scene.define(name or path.stem, "")
+    prim = scene.define(name or path.stem, "", placing.parent_in(scene, where))
     if asset.GetDefaultPrim():
         prim.GetReferences().AddReference(address)
     elif len(roots) == 1:

@@ -65,9 +65,17 @@ def _dimensions(shape: str, usual: float, given: dict[str, float]) -> tuple[floa
 
 
 def _build(
-    scene: Scene, shape: str, name: str, width: float, depth: float, height: float
+    scene: Scene,
+    parent: Usd.Prim | None,
+    shape: str,
+    name: str,
+    width: float,
+    depth: float,
+    height: float,
 ) -> Usd.Prim:
-    prim = transforms.define_at_origin(scene, name, "Mesh" if shape == "plane" else shape.title())
+    prim = transforms.define_at_origin(
+        scene, name, "Mesh" if shape == "plane" else shape.title(), parent
+    )
     stretch = Gf.Vec3d(1)
     depth_axis = 3 - scene.up_index
     if shape == "plane":
@@ -119,6 +127,7 @@ def add(
         raise ScriptError("add takes a size or a radius, not both.")
     where, number = placing.pinned(scene, where), quantities.whole_number(count)
     scene.allow_new(number)
+    parent = placing.parent_in(scene, where)
     usual = (_USUAL_PLANE if shape == "plane" else _USUAL_SIZE) / scene.metres_per_unit
     if isinstance(support := where.get("on"), Usd.Prim):
         room = geometry.dimensions(scene, support)
@@ -147,8 +156,10 @@ def add(
     }
     if any(value <= 0 for key, value in given.items() if (shape, key) != ("plane", "height")):
         raise Refusal("A shape's size must be above zero.")
+    if shape == "plane" and given.get("height"):  # With a thickness it is a slab.
+        shape, given = "cube", given if len(given) > 1 else {"size": usual, **given}
     sizes = _dimensions(shape, usual, given)
-    prims = [_build(scene, shape, name or shape.title(), *sizes) for _ in range(number)]
+    prims = [_build(scene, parent, shape, name or shape.title(), *sizes) for _ in range(number)]
     if number > 1:
         arranging.row(scene, prims, where.pop("gap", None) if set(where) == {"gap"} else None)
     if color is not None or material is not None:
@@ -175,12 +186,13 @@ def add_light(
     """Create a light: point, spot, rect, disk, cylinder, distant (the sun) or dome (the sky)."""
     where, number = placing.pinned(scene, where), quantities.whole_number(count)
     scene.allow_new(number)
+    parent = placing.parent_in(scene, where)
     goal = None if aim is None else placing.target_point(scene, aim)
     type_name, usual, sizes = _LIGHTS[kind]
     lights = []
     for _ in range(number):
         light = transforms.define_at_origin(
-            scene, name or ("SpotLight" if kind == "spot" else type_name), type_name
+            scene, name or ("SpotLight" if kind == "spot" else type_name), type_name, parent
         )
         UsdLux.LightAPI(light).CreateIntensityAttr(usual)
         for key, metres in sizes.items():
@@ -217,7 +229,9 @@ def add_camera(
         box = Gf.Range3d(Gf.Vec3d(-scene.length(1)), Gf.Vec3d(scene.length(1)))
     else:
         box = geometry.union(scene, find(scene, aim))
-    prim = transforms.define_at_origin(scene, name or "Camera", "Camera")
+    prim = transforms.define_at_origin(
+        scene, name or "Camera", "Camera", placing.parent_in(scene, where)
+    )
     camera = UsdGeom.Camera(prim)
     appearance.set_camera(scene, prim, 35 if lens is None else lens)
     narrowness = camera.GetFocalLengthAttr().Get() / camera.GetVerticalApertureAttr().Get()

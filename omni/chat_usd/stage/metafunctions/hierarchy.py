@@ -74,7 +74,7 @@ def duplicate(
             free = scene.free_path(copy.GetPath().GetParentPath(), str(name))
             copies[index] = rename(scene, copy, free.name)[0]
         if where:
-            placing.put(scene, copies, where)
+            copies = placing.put_anywhere(scene, copies, where)
         elif all(geometry.has_shape(scene, copy) for copy in copies):
             placing.clear_of_others(scene, copies)
         made += copies

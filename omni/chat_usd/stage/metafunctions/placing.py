@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, TypedDict, get_args
+from typing import Literal, TypedDict, cast, get_args
 
 from pxr import Gf, Usd
 
-from omni.chat_usd.stage import geometry, transforms, words
+from omni.chat_usd.stage import geometry, namespace, transforms, words
 from omni.chat_usd.stage.errors import NoMatch, Refusal, ScriptError
 from omni.chat_usd.stage.geometry import base, bounds, reach, union
 from omni.chat_usd.stage.metafunctions.registry import Length, Point, Things
@@ -221,6 +221,15 @@ def pinned(scene: Scene, where: Where) -> Where:
     return fixed  # type: ignore[return-value]
 
 
+def parent_in(scene: Scene, where: Where) -> Usd.Prim | None:
+    """Takes "under" or "inside" out of a pinned `where` if that is a group, and so a parent."""
+    for relation in ("under", "inside"):
+        if isinstance(prim := where.get(relation), Usd.Prim) and geometry.is_group(scene, prim):
+            cast(dict[str, object], where).pop(relation)
+            return prim
+    return None
+
+
 def put(scene: Scene, prims: Prims, where: Where) -> None:
     """New things keep their arrangement; things gathered from elsewhere each find a free spot."""
     relations = {
@@ -248,3 +257,13 @@ def put(scene: Scene, prims: Prims, where: Where) -> None:
     if support is not None:  # "On the desk, left of the lamp": the second says where on it.
         top = bounds(scene, support).max[scene.up_index] if isinstance(support, Usd.Prim) else 0
         shift(scene, prims, scene.up * (top - union(scene, prims).min[scene.up_index]))
+
+
+def put_anywhere(scene: Scene, prims: Prims, where: Where) -> Prims:
+    """As `put`, and under a group too. Returns the prims, whose paths may have changed."""
+    where = pinned(scene, where)
+    if parent := parent_in(scene, where):
+        prims = namespace.reparent(scene, prims, parent)
+    if where or not parent:
+        put(scene, prims, where)
+    return prims

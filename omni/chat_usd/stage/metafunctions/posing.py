@@ -82,9 +82,7 @@ def move(
 @metafunction
 def place(scene: Scene, things: Things, **where: Unpack[Where]) -> Prims:
     """Take something that is on the stage to a new place."""
-    prims = targets(scene, things)
-    placing.put(scene, prims, where)
-    return prims
+    return placing.put_anywhere(scene, targets(scene, things), where)
 
 
 @metafunction

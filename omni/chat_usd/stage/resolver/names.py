@@ -23,7 +23,8 @@ _SYNONYMS = [
     line.split()
     for line in """
     sofa couch settee; table desk; bench workbench worktable; cupboard cabinet; wardrobe closet
-    shelf shelving bookshelf bookcase rack; rug carpet mat; cushion pillow; cup mug; floor ground plane
+    shelf shelving bookshelf bookcase rack; rug carpet mat; cushion pillow; cup mug
+    floor ground plane
     picture painting poster artwork; fridge refrigerator; tv television; monitor screen display
     bin trashcan wastebasket dustbin trash garbage; stove oven cooker; curtain drape; tap faucet
     box crate carton cube block; ball sphere orb globe; barrel drum keg; pillar column post
@@ -122,7 +123,13 @@ def _by_name(scene: Scene, query: Sequence[str], materials: bool) -> Found:
         if "".join(query) in ("".join(name), "".join(label)):
             found.exact.append(prim)
             found.sure.append(prim)
-        elif materials or pieces.get(head) or heads.intersection(query):
+        elif (
+            materials
+            or len(head) < 2
+            or head.isdigit()
+            or pieces.get(head)
+            or heads.intersection(query)
+        ):
             found.sure.append(prim)
         else:
             found.doubtful.append(prim)
@@ -190,7 +197,7 @@ def _match(scene: Scene, query: list[str], plural: bool) -> Found:
     if not (found.sure or typed) and query[1:] and (kind := set(by_class(scene, query[-1:]))):
         # A name and then what it is: "the elbow joint".
         found = _by_name(scene, query[:-1], materials=False)
-        return Found(sure=[prim for prim in found.sure if prim in kind])
+        return Found(sure=[prim for prim in found.sure + found.doubtful if prim in kind])
     if typed and query[0] in ("material", "mesh", "prim", "xform") and (plural or not found.exact):
         return Found(sure=typed)
     # A joint is often named after the part that it moves.

@@ -11,7 +11,7 @@ from omni.chat_usd.stage.index import name_words
 from omni.chat_usd.stage.quantities import NUMBER_WORDS
 from omni.chat_usd.stage.resolver import names, qualities
 from omni.chat_usd.stage.resolver.qualities import Prims
-from omni.chat_usd.stage.scene import Scene, is_geometry, outermost, paths_of, subtree
+from omni.chat_usd.stage.scene import Scene, children, is_geometry, outermost, paths_of, subtree
 
 Pool: TypeAlias = Prims | None
 EVERY = frozenset("all every each both any".split())
@@ -40,6 +40,7 @@ class _Parts:
     traits: list[str] = field(default_factory=list)
     count: int = 0
     pointed: bool = False
+    says_one: bool = False
 
     def peel(self) -> bool:
         """Take off one word that is no part of a name. False where there is none."""
@@ -60,7 +61,7 @@ class _Parts:
             labels = [str(NUMBER_WORDS.get(w, w)) for w in others if w not in ("number", "no")]
             self.rest = [word, *labels]
             return labels != others
-        self.rest = others
+        self.rest, self.says_one = others, word in ("one", "ones")
         return True
 
 
@@ -92,6 +93,10 @@ def _unnamed(scene: Scene, parts: _Parts) -> Prims:
         return _pronoun(scene, ["this"])
     if traits & _NEW:
         return scene.prims(scene.made or scene.context.recent)
+    if "other" in traits and parts.says_one and (focus := qualities.in_focus(scene)):
+        return [
+            p for p in children(focus[0].GetParent()) if p.GetTypeName() == focus[0].GetTypeName()
+        ]
     if traits & {"hidden", "invisible"}:
         imageable = (
             p for p in subtree(scene.stage.GetPseudoRoot()) if p.GetAttribute("visibility")

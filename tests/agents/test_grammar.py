@@ -54,6 +54,17 @@ def test_each_look_up_in_the_examples_fits_a_signature(example):
         ("keg 1 m along y", 'move("keg", "+y", by="1 m")', 'move("keg", "-y", by="1 m")'),
         ("give the keg 3 kg", 'set_mass("keg", "3 kg")', 'set_mass("keg", "more")'),
         ("a pair of cones", 'add("cone", count=2)', 'add("cone", size=2)'),
+        (
+            "dim it by a quarter",
+            'set_light("it", intensity="a quarter less")',
+            'set_light("it", intensity="a quarter")',
+        ),
+        (
+            "copy it onto the keg",
+            'duplicate("it", on="the keg")',
+            'duplicate("it", beside="the keg")',
+        ),
+        ("give it one full spin", 'rotate("it", by="one full spin")', 'rotate("it", by=1)'),
         ("add 5 cones", 'add("cone", count=5)', 'add("cone", size=5)'),
         ("cut the keg by 30%", 'scale("the keg", "30% less")', 'scale("the keg", "30%")'),
         ("the keg is ugly, hide it", 'hide("the keg")', 'hide("it")'),

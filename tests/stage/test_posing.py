@@ -172,6 +172,8 @@ def test_arrangements(stage, run):
         ('"cone", width=1, height=2', (1, 2, 1)),
         ('"capsule", height=2, radius=0.25', (0.5, 2, 0.5)),
         ('"plane", width=4, depth=3, height=0.1', (4, 0.1, 3)),
+        ('"plane", width=4, depth=4, height=4', (4, 0, 4)),
+        ('"plane", width=4, height=3', (4, 0, 3)),
         ('"plane", width=4, depth=3', (4, 0, 3)),
     ],
 )

@@ -50,6 +50,7 @@ def names(stage, phrase, **context):
         ("the body of the statue", ["Body"]),
         ("statue body", ["Body"]),
         ("what's on the counter", ["Kettle"]),
+        ("whats sitting on the counter", ["Kettle"]),
         ("everything on the counter", ["Kettle"]),
         ("the post nearest to the rock", ["Post_01"]),
         ("objects using the Brick material", ["Counter", "Post_03"]),

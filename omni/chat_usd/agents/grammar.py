@@ -16,6 +16,7 @@ from omni.chat_usd.stage.quantities import LESS, MORE, Quantity, Unit
 MAX_STATEMENTS = 8
 _LENGTHS = (Unit.METRE, Unit.STAGE_UNIT)
 _RATIOS = (Unit.PERCENT, Unit.TIMES)
+_BESIDE = ("beside", "next", "by", "near", "alongside", "adjacent", "close", "side")
 _STAND_INS = {
     "selection": {"selected", "picked", "highlighted", "this", "these"},
     "everything": {"all", "anything", "scene", "stage"},
@@ -56,10 +57,9 @@ def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
         found = []
         for source, amount in pairs:
             if amount.unit in (Unit.NONE, *units) and not source.is_count(amount):
-                stands_alone = not source.is_relative(amount) or amount.unit in (
-                    Unit.NONE,
-                    Unit.TIMES,
-                )
+                is_share = amount.unit is Unit.TIMES and amount.value < 1
+                is_plain = amount.unit in (Unit.NONE, Unit.TIMES) and not is_share
+                stands_alone = is_plain or not source.is_relative(amount)
                 found += [_literal(amount)] * stands_alone
                 if source.is_relative(amount):
                     found += [quoted(f"{amount.text} {way}") for way in ("more", "less")]
@@ -104,7 +104,9 @@ def _phrase_rules(sources: Sequence[Wording], any_order: bool) -> dict[str, str]
         said = (
             token[0] for source in sources for token in source.tokens if token[0] not in '?.!"\\'
         )
-        forms = (form for word in said for form in (word, word.lower(), f"{word.lower()}s"))
+        forms = (
+            form for word in said for form in (word, word.lower(), word.lower().rstrip("s") + "s")
+        )
         word = _either(quoted(form)[1:-1] for form in forms)
         return {
             "WORD": f'{word} | "it" | "them"',
@@ -157,6 +159,8 @@ def _uncalled_for(sources: Sequence[Wording]) -> set[str]:
         barred |= {"-x", "-y", "-z"}
     if said & {"across", "diameter", "wide"} and "radius" not in said:
         barred.add("radius")
+    if said & {"on", "onto"} and said.isdisjoint(_BESIDE):
+        barred.add("beside")
     return barred
 
 

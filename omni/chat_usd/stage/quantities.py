@@ -34,7 +34,10 @@ _UNITS = {
     r"(?:stage |scene )?units?": (Unit.STAGE_UNIT, 1),
     r"[°º]|degs?|degrees?": (Unit.DEGREE, 1),
     r"rads?|radians?": (Unit.DEGREE, 180 / math.pi),
-    r"(?:full |complete )?(?:turns?|revolutions?|rotations?)|full circles?": (Unit.DEGREE, 360),
+    r"(?:full |complete )?(?:turns?|spins?|revolutions?|rotations?)|full circles?": (
+        Unit.DEGREE,
+        360,
+    ),
     r"kgs?|kilos?|kilograms?": (Unit.KILOGRAM, 1),
     r"g|grams?": (Unit.KILOGRAM, 0.001),
     r"lbs?|pounds?": (Unit.KILOGRAM, 0.45359237),

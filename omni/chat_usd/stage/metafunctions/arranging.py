@@ -116,9 +116,9 @@ def circle(
 def stack(scene: Scene, things: Things, on: Things | None = None) -> Prims:
     """Pile up, each on the one before."""
     prims = _several(scene, things)
-    if on is None:
+    if on in (None, "each other", "one another"):
         _need_two(prims)
-    else:
+    elif on:
         support = placing.ground(scene, on, [])
         prims = [prim for prim in prims if prim != support] or prims
         placing.put(scene, prims[:1], {"on": support or on})

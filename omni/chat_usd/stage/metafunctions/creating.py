@@ -156,8 +156,11 @@ def add(
     }
     if any(value <= 0 for key, value in given.items() if (shape, key) != ("plane", "height")):
         raise Refusal("A shape's size must be above zero.")
-    if shape == "plane" and given.get("height"):  # With a thickness it is a slab.
-        shape, given = "cube", given if len(given) > 1 else {"size": usual, **given}
+    if shape == "plane" and given.get("height"):
+        if given.keys() <= {"width", "height"}:  # Its two sides, as of a picture.
+            given["depth"] = given.pop("height")
+        elif given["height"] < max(given.values()):  # With a thickness it is a slab.
+            shape = "cube"
     sizes = _dimensions(shape, usual, given)
     prims = [_build(scene, parent, shape, name or shape.title(), *sizes) for _ in range(number)]
     if number > 1:

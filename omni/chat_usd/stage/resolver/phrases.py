@@ -49,7 +49,7 @@ def tokenise(text: str) -> list[str]:
     text = " ".join(words.split(re.sub(r"[,&+]", " and ", text)))
     text = re.sub(r" (?:(?:that|which) )?(?:has|have)(?= )", " with", re.sub(_LINKING, "", text))
     text = re.sub(r" (?:(?:that|which) )?uses?(?= )", " using", text)
-    text = re.sub(r"^(?:what|which)(?: possessive)?(?= )", "what", text)
+    text = re.sub(r"^(?:whats?|which)(?: possessive)?(?= )", "what", text)
     found = [word for word in text.split() if word not in _FILLERS]
     return found[1:] if len(found) > 1 and found[0] in ("a", "an") else found
 

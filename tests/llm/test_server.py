@@ -58,12 +58,10 @@ def test_llama_cpp_streams_an_answer(llama_cpp):
 
 
 def test_llama_cpp_follows_a_schema(llama_cpp):
-    class Closed(Pet, extra="forbid"):
-        pass
-
-    assert asyncio.run(
-        structured_output(llama_cpp, prompt("My dog."), Closed, chat_loop=1)
-    ).kind in ("cat", "dog")
+    assert asyncio.run(structured_output(llama_cpp, prompt("My dog."), Pet, chat_loop=1)).kind in (
+        "cat",
+        "dog",
+    )
 
 
 def test_llama_cpp_turns_down_a_wrong_key_which_is_not_repeated(llama_cpp, monkeypatch):

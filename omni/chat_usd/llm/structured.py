@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -34,6 +34,15 @@ def first_valid(text: str, response_model: type[Response]) -> Response:
     raise problem
 
 
+def _closed_schema(response_model: type[BaseModel]) -> dict[str, Any]:
+    """Left open, an object lets a small model make up fields until it runs out of tokens."""
+    schema = response_model.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        if "properties" in part:
+            part.setdefault("additionalProperties", False)
+    return schema
+
+
 def _explain(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
@@ -59,7 +68,7 @@ async def structured_output(
     The answer is JSON, unless `parse` reads another form; `parse` raises `ValueError`.
     """
     if not (parse or prompt.tools):
-        prompt = replace(prompt, schema=response_model.model_json_schema())
+        prompt = replace(prompt, schema=_closed_schema(response_model))
     problem = "it was never asked"
     for _ in range(chat_loop):
         completion = await model.complete(prompt, on_text)

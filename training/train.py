@@ -28,7 +28,7 @@ from omni.chat_usd.llm.card import CARD_VERSION
 from omni.chat_usd.llm.protocol import exchanges
 from omni.chat_usd.llm.shorthand import Codec
 from omni.chat_usd.llm.worker.download import fetch
-from training import corpus, frozen
+from training import corpus, frozen, people
 from training.lessons import Lesson, Multiplier, lessons
 
 BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -166,6 +166,7 @@ def train(options: argparse.Namespace) -> None:
     revision = folder.name if folder.parent.name == "snapshots" else None
     codec, chance = Codec(folder), random.Random(options.seed)
     all_rows = [*corpus.load(), *corpus.declared()]
+    all_rows += people.load(options.alfred) if options.alfred else []
     taught = lessons(all_rows)
     focus = lessons([r for r in all_rows if any(fnmatch(r.topic, name) for name in options.focus)])
     order = [*passes(taught, options.epochs, chance), *passes(focus, options.focus_epochs, chance)]
@@ -224,6 +225,7 @@ def parser() -> argparse.ArgumentParser:
     flags.add_argument("--learning-rate", type=float, default=6e-4)
     flags.add_argument("--seed", type=int, default=0)
     flags.add_argument("--base", default=BASE)
+    flags.add_argument("--alfred", type=Path, help="a clone of ALFRED, for people's own sentences")
     flags.add_argument("--focus", nargs="+", default=[], help="patterns of topics to teach more")
     flags.add_argument("--focus-epochs", type=float, default=1.0)
     return flags

@@ -9,7 +9,14 @@ from pxr import Gf, Usd
 
 from omni.chat_usd.language import amounts, place_phrases, spots
 from omni.chat_usd.language.place_phrases import ground
-from omni.chat_usd.language.resolver import claim, find_one, locate, surface_of, without_slips
+from omni.chat_usd.language.resolver import (
+    any_of,
+    claim,
+    find_one,
+    locate,
+    surface_of,
+    without_slips,
+)
 from omni.chat_usd.ops.directions import heading
 from omni.chat_usd.ops.placement import SIDES
 from omni.chat_usd.ops.places import Goal, Place, Site, Spot, as_landmark
@@ -88,7 +95,9 @@ def _sites(scene: Scene, relation: str, thing: Any) -> Sequence[Site]:
         if relation in ("on", "above") and (part := _TOP_OF.fullmatch(str(thing))):
             return [as_landmark(scene, find_one(scene, part[1] or part[2]))]
         raise
-    except Ambiguity:
+    except Ambiguity as doubt:
+        if relation in ("on", "inside") and (alike := any_of(scene, thing, doubt)):
+            return [as_landmark(scene, alike[0])]
         if relation not in (*SIDES, "beside"):
             raise
     way = heading(scene, SIDES.get(relation, "right"))  # Beside several is beside the outermost.

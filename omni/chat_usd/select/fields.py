@@ -132,7 +132,7 @@ def _data_of(prim: Usd.Prim) -> Iterator[Field]:
             yield from (field for field in authored if field.key != "userDocBrief")
 
 
-def _own(prim: Usd.Prim) -> tuple[Field, ...]:
+def own_fields(prim: Usd.Prim) -> tuple[Field, ...]:
     """What it has, and the inputs that its kind of shader takes."""
     inputs = {field.name: field for field in schemas.shader_inputs(prim)}
     found = [
@@ -189,7 +189,7 @@ def _of_parts(prim: Usd.Prim, name: str) -> Iterator[dict[Usd.Prim, Scores]]:
         # Parts of one make have the same fields, and reading them all is the slow step.
         make = (part.GetTypeName(), *part.GetAppliedSchemas(), *part.GetAuthoredPropertyNames())
         if make not in known or is_shading(part):
-            fields = tuple(field for field in _own(part) if field.form is not Form.METADATA)
+            fields = tuple(field for field in own_fields(part) if field.form is not Form.METADATA)
             known[make] = scored(name, fields)
         own[part] = known[make]
     yield own
@@ -198,7 +198,7 @@ def _of_parts(prim: Usd.Prim, name: str) -> Iterator[dict[Usd.Prim, Scores]]:
 
 def _rings(prim: Usd.Prim, name: str) -> Iterator[dict[Usd.Prim, Scores]]:
     """Where to look, nearest first."""
-    own = scored(name, _own(prim))
+    own = scored(name, own_fields(prim))
     taken = {field.title for field in own}
     general = {f: s for f, s in _of_the_prim(prim, name).items() if f.title not in taken}
     schema = {f: s for f, s in general.items() if f.form is Form.SCHEMA and s < _EXACT}
@@ -214,7 +214,7 @@ def _top(ring: dict[Usd.Prim, Scores]) -> float:
 
 def _no_such(prim: Usd.Prim, name: str) -> NoMatch:
     offers = (f for f in schemas.offered(prim.GetTypeName()) if f.schema.startswith("Physics"))
-    names = [field.title for field in (*_own(prim), *schemas.metadata_fields(), *offers)]
+    names = [field.title for field in (*own_fields(prim), *schemas.metadata_fields(), *offers)]
     by_end = {title.rpartition(":")[2].lower(): title for title in names}
     close = [by_end[end] for end in words.nearest("".join(words.split(name)), by_end)]
     hint = f" The nearest: {words.listed(close)}." if close else ""

@@ -8,11 +8,13 @@ from pxr import Gf, Usd
 from omni.chat_usd.language import amounts, binding, places
 from omni.chat_usd.language.readers import variants
 from omni.chat_usd.language.readers.directions import direction_in, without_direction
-from omni.chat_usd.language.resolver import Things, claim, find_any, locate
+from omni.chat_usd.language.resolver import Things, any_of, claim, find_any, locate
 from omni.chat_usd.ops import free_space, moving
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.places import in_units
+from omni.chat_usd.usd import geometry
 from omni.chat_usd.usd.amount import Amount
+from omni.chat_usd.usd.errors import Ambiguity
 from omni.chat_usd.usd.scene import Scene
 
 
@@ -52,6 +54,24 @@ def _move(
     return moving.move(scene, prims, *direction_and_distance(scene, direction, by), local=local)
 
 
+def _one_to_place(scene: Scene, things: Things, where: dict[str, Any]) -> Things:
+    """ "A crate" is the nearest that is not there yet, where all are alike."""
+    try:
+        locate(scene, things)
+    except Ambiguity as doubt:
+        if not (alike := any_of(scene, things, doubt)):
+            raise
+        sites = (site for place in places.read(scene, where) for site in place.sites.values())
+        if not (goals := [site for site in sites if isinstance(site, Usd.Prim)]):
+            raise
+        goal = geometry.union(scene, goals)
+        gaps = {prim: geometry.gap(geometry.bounds(scene, prim), goal) for prim in alike}
+        if not (apart := [prim for prim in alike if gaps[prim] > geometry.contact(scene, goal)]):
+            raise
+        return min(apart, key=gaps.__getitem__)
+    return things
+
+
 @binding.reads(moving.place)
 def _place(scene: Scene, things: Things, **where: Any) -> Prims:
     """ "The van instead of the bus" may pick a variant."""
@@ -59,4 +79,5 @@ def _place(scene: Scene, things: Things, **where: Any) -> Prims:
         old = locate(scene, where["instead_of"])
         if all(variants.offers(prim, things) for prim in old) and not find_any(scene, things):
             return variants.pick(scene, old, things)
+    things = _one_to_place(scene, things, where)
     return moving.place(scene, **binding.typed(scene, moving.place, things=things, **where))

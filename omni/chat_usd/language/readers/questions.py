@@ -9,7 +9,7 @@ from pxr import Usd
 from omni.chat_usd.language import binding
 from omni.chat_usd.language.place_phrases import ground
 from omni.chat_usd.language.readers.attributes import usd_name
-from omni.chat_usd.language.resolver import Things, find_any, find_one, locate, objects, why_none
+from omni.chat_usd.language.resolver import Things, find_any, find_one, locate, members, why_none
 from omni.chat_usd.ops import describing, finding, measuring
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.declaration import Answer
@@ -25,21 +25,8 @@ def _subjects(scene: Scene, things: Things) -> Sequence[Usd.Prim]:
     return found if len(found) > 1 else locate(scene, things)
 
 
-def _members(scene: Scene, things: Things) -> Sequence[Usd.Prim]:
-    """Whatever fits. The name of a group stands for what is in it."""
-    found = find_any(scene, things)
-    last = words.split(things)[-1:] if isinstance(things, str) else []
-    if (
-        len(found) == 1
-        and last == words.split(found[0].GetName())[-1:]
-        and objects.is_group(scene, found[0])
-    ):
-        return objects.within(scene, found[0]) or found
-    return found
-
-
 def _some_members(scene: Scene, things: Things) -> Prims:
-    return list(_members(scene, things)) or locate(scene, things)
+    return list(members(scene, things)) or locate(scene, things)
 
 
 def _by_copies(scene: Scene, prims: Sequence[Usd.Prim], phrase: str) -> list[str]:
@@ -57,7 +44,7 @@ def _by_copies(scene: Scene, prims: Sequence[Usd.Prim], phrase: str) -> list[str
 def _tally(
     operation: Callable[..., Answer], tell: Callable[..., Answer], scene: Scene, things: Things
 ) -> Answer:
-    prims = _members(scene, things)
+    prims = members(scene, things)
     if not isinstance(things, str):
         return operation(scene, prims)
     answer = tell(scene, prims, _by_copies(scene, prims, things))

@@ -10,12 +10,14 @@ stage need not bear out: a word that is not understood never passes.
 from omni.chat_usd.language.resolver.answers import choose
 from omni.chat_usd.language.resolver.lookup import (
     Things,
+    any_of,
     claim,
     claim_to_copy,
     find,
     find_any,
     find_one,
     locate,
+    members,
     why_none,
 )
 from omni.chat_usd.language.resolver.objects import surface_of
@@ -23,6 +25,7 @@ from omni.chat_usd.language.resolver.typos import without_slips
 
 __all__ = [
     "Things",
+    "any_of",
     "choose",
     "claim",
     "claim_to_copy",
@@ -30,6 +33,7 @@ __all__ = [
     "find_any",
     "find_one",
     "locate",
+    "members",
     "surface_of",
     "why_none",
     "without_slips",

@@ -17,7 +17,7 @@ from omni.chat_usd.language.resolver.qualifiers import EVERY, is_pronoun, is_tra
 from omni.chat_usd.language.resolver.qualities import Prims, is_quality
 from omni.chat_usd.language.resolver.tokens import EXCEPTIONS, tokenise
 from omni.chat_usd.language.resolver.typos import without_slips
-from omni.chat_usd.select import instancers, whole_model
+from omni.chat_usd.select import comparisons, instancers, whole_model
 from omni.chat_usd.usd import geometry, looks, words
 from omni.chat_usd.usd.errors import Ambiguity, NoMatch, Refusal, ScriptError
 from omni.chat_usd.usd.scene import Scene, paths_of
@@ -91,6 +91,16 @@ def _read(reader: Reader, tokens: list[str], one: bool) -> Prims:
     return reader.settled(bare, one=one)
 
 
+def _meeting(reader: Reader, noun: str, conditions: Iterable[comparisons.Comparison]) -> Prims:
+    scene = reader.scene
+    prims = members(scene, noun) or locate(scene, noun)
+    for condition in conditions:
+        prims = comparisons.narrow(scene, prims, condition)
+        if not (prims or reader.is_asking):
+            raise NoMatch(f"None of them has {' '.join(condition)}.")
+    return prims
+
+
 def _resolve(reader: Reader, things: Things, one: bool = False) -> Prims:
     scene = reader.scene
     if isinstance(things, Usd.SchemaBase):
@@ -105,6 +115,9 @@ def _resolve(reader: Reader, things: Things, one: bool = False) -> Prims:
             raise ScriptError(f"{things!r} names no prim.")
         return list(dict.fromkeys(prim for thing in things for prim in _resolve(reader, thing)))
     scene.named.pop(str(things), None)
+    noun, conditions = comparisons.split(str(things))
+    if conditions:
+        return _meeting(reader, noun, conditions)
     text = re.sub(r"^[Tt]he |[.!?]$", "", str(things).strip()).strip("\"'`“”‘’")
     if text.startswith("/") and not re.search(r"[ ,']", text):
         if prim := at_path(scene, text):
@@ -159,6 +172,13 @@ def _likeness(scene: Scene, prim: Usd.Prim) -> object:
     return head_nouns.telling(prim.GetName()), sides, worn
 
 
+def _all_alike(scene: Scene, things: str, doubt: Ambiguity) -> Prims:
+    """The candidates, if the doubt is about the phrase itself and nothing tells them apart."""
+    is_own = doubt.phrase == " ".join(_tokens(scene, things))
+    prims = instancers.prims_at(scene, doubt.candidates[:_MOST_COMPARED] if is_own else ())
+    return prims if all(_likeness(scene, p) == _likeness(scene, prims[0]) for p in prims) else []
+
+
 def claim_to_copy(scene: Scene, things: Things) -> list[Usd.Prim]:
     """As `claim`, but "one of the pallets" or "a pallet" is the first, where all are alike."""
     try:
@@ -171,11 +191,15 @@ def claim_to_copy(scene: Scene, things: Things) -> list[Usd.Prim]:
                 raise
             only = locate(scene, things[whichever.end() :])
             return instancers.take_out(scene, list(_noted(scene, things, only)))
-        is_own = doubt.phrase == " ".join(_tokens(scene, things))
-        prims = instancers.prims_at(scene, doubt.candidates[:_MOST_COMPARED] if is_own else ())
-        if not prims or any(_likeness(scene, p) != _likeness(scene, prims[0]) for p in prims[1:]):
+        if not (prims := _all_alike(scene, things, doubt)):
             raise
         return instancers.take_out(scene, list(_noted(scene, things, prims[:1])))
+
+
+def any_of(scene: Scene, things: Things, doubt: Ambiguity) -> Prims:
+    """For "a drawer", those of which any will do. None where they differ, or one is meant."""
+    is_free = isinstance(things, str) and words.split(things)[0] in ("a", "an", "any")
+    return _all_alike(scene, str(things), doubt) if is_free and not doubt.yes_means_all else []
 
 
 def find(scene: Scene, things: Things) -> list[Usd.Prim]:
@@ -190,12 +214,27 @@ def find_any(scene: Scene, things: Things) -> Prims:
     return _noted(scene, things, _resolve(Reader(scene, Purpose.ASK), things))
 
 
+def members(scene: Scene, things: Things) -> Prims:
+    """Whatever fits. The name of a group stands for what is in it."""
+    found = find_any(scene, things)
+    last = words.split(things)[-1:] if isinstance(things, str) else []
+    if (
+        len(found) == 1
+        and last == words.split(found[0].GetName())[-1:]
+        and objects.is_group(scene, found[0])
+    ):
+        return objects.within(scene, found[0]) or found
+    return found
+
+
 def why_none(scene: Scene, things: Things) -> str:
     """Where `find_any` found none only for want of a name, a sentence that says so.
 
     That answers for an ordinary object. For "missing textures" it does not, and is refused.
     """
-    if not isinstance(things, str) or not (tokens := _tokens(scene, things)):
+    if not isinstance(things, str) or comparisons.split(things)[1]:
+        return ""
+    if not (tokens := _tokens(scene, things)):
         return ""
     noun = tokens[: first_clause(tokens)]
     said = [words.singular(word) for word in noun if not (is_trait(word) or word in EVERY)]

@@ -304,6 +304,9 @@ def related(scene: Scene, prims: Prims, relation: str, landmarks: Prims, plural:
         return parts  # "The banner at reception".
     if relation in OWNERSHIP and are_joints(prims) and (joints := joining(prims, landmarks)):
         return joints
+    if relation == "from":  # It was on it, or in it.
+        both = (related(scene, prims, each, landmarks, plural) for each in ("on", "in"))
+        return next(filter(None, both), [])
     relation = "on" if relation in _BELONGING else relation
     test, copies = PLACES[relation], instancers.stand_ins(scene, prims)
     parts = parts if test is geometry.rests_on else []

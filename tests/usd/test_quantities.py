@@ -159,3 +159,10 @@ def test_shorthand_slips_and_words_that_only_look_like_amounts(text, values):
 )
 def test_a_verb_or_a_food_is_no_colour(sentence, found):
     assert colours.mentioned(sentence) == found
+
+
+@pytest.mark.parametrize(
+    ("written", "name"), [("#2F4F2F", "green"), ("#00004A", "blue"), ("#101820", "black")]
+)
+def test_a_dark_colour_keeps_its_hue(written, name):
+    assert colours.describe(colours.parse(written)) == name

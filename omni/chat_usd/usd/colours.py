@@ -219,7 +219,7 @@ def mentioned(text: str) -> list[str]:
 def family(rgb: Sequence[float]) -> str:
     """The everyday word for a colour."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(max(channel, 0) for channel in rgb))
-    if value < 0.08 or (value < 0.12 and saturation < 0.5):
+    if value < 0.03 or (value < 0.12 and saturation < 0.5):
         return "black"
     if saturation < 0.25:
         return "white" if value >= 0.8 else "grey"

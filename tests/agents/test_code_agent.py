@@ -103,3 +103,11 @@ def test_a_retry_that_the_model_did_not_mean_is_not_run(stage):
 def test_a_program_that_the_grammar_forced_is_asked_about(stage):
     _, reply = send(stage, ScriptedModel(Completion(HIDE, confidence=0.001)))
     assert (reply.status, reply.changed) == ("question", [])
+
+
+def test_under_a_grammar_a_rare_call_is_explained_only_where_the_request_is_near_it(stage):
+    near, far = ScriptedModel('rigid_body("gate")'), ScriptedModel(HIDE)
+    send(stage, near, "make the gate a rigid body")
+    send(stage, far)
+    assert "rigid_body(things, mass=" in near.prompts[0].messages[-1].content
+    assert "rigid_body(" not in far.shown() and "\nrigid_body\n" in far.shown()

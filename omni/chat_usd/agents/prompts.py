@@ -9,13 +9,14 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from omni.chat_usd.language.verifier import plain_calls
 from omni.chat_usd.llm.protocol import Message, Prefix, exchanges
 from omni.chat_usd.ops import OPERATIONS, Operation
 from omni.chat_usd.ops.arguments import WHERE
 from omni.chat_usd.usd import words
 
 # A small model reads its fixed prompt for minutes, so that may not grow with the library.
-_MOST_EXAMPLES, _NEAR_EXAMPLES = 60, 3
+_MOST_EXAMPLES, _NEAR_CALLS = 60, 3
 
 
 @cache
@@ -50,40 +51,45 @@ def nearest(request: str, entries: Iterable[Operation]) -> list[Operation]:
     return sorted(filter(fit, entries), key=fit, reverse=True)
 
 
-def _fixed_examples() -> list[tuple[str, str]]:
-    """Every operation's first example before any one's second, as far as there is room."""
-    turns = {
-        pair: turn for entry in functions(False) for turn, pair in enumerate(entry.examples.items())
-    }
-    mixed = declared_examples(queries=False)
-    kept = set(sorted(mixed, key=turns.__getitem__)[:_MOST_EXAMPLES])
-    return [pair for pair in mixed if pair in kept]
+@cache
+def _everyday() -> frozenset[str]:
+    """The calls that the fixed examples show."""
+    programs = (program for _, program in examples()["code"]["examples"])
+    return frozenset(call.name for code in programs for call in plain_calls(code) or ())
 
 
-def examples_for(request: str) -> Prefix:
-    """Examples of the calls nearest to the request, beyond those that the fixed prompt has."""
-    fixed = set(_fixed_examples())
-    near = nearest(request, functions(queries=False))[:_NEAR_EXAMPLES]
-    pairs = [pair for entry in near for pair in [*entry.examples.items()][:2] if pair not in fixed]
-    return exchanges(reversed(pairs))
+def _near(request: str) -> list[Operation]:
+    """The calls nearest to the request that the fixed examples lack, the nearest last."""
+    near = nearest(request, functions(queries=False))[:_NEAR_CALLS]
+    return [entry for entry in reversed(near) if entry.name not in _everyday()]
 
 
 def reference(entries: Iterable[Operation]) -> str:
     return "\n".join(f"{entry.signature} # {entry.summary}" for entry in entries)
 
 
+def reference_for(request: str) -> str:
+    return reference(_near(request))
+
+
+def examples_for(request: str) -> Prefix:
+    return exchanges(pair for entry in _near(request) for pair in [*entry.examples.items()][:2])
+
+
 def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
+    """A model that a grammar holds to the library needs little more than its names."""
     texts = examples()["code"]
     if not metafunctions:
         return (Message("system", texts["raw_only"]),)
-    parts = [texts["task"]]
+    parts, edits = [texts["task"]], functions(queries=False)
     if signatures:
         where = ", ".join(f"{key}=" for key in WHERE)
-        parts.append(f"{reference(functions(queries=False))}\n**where is one of: {where}")
+        brief = (entry.signature if entry.name in _everyday() else entry.name for entry in edits)
+        listing = reference(edits) if raw_pxr else "\n".join(brief)
+        parts.append(f"{listing}\n**where is one of: {where}")
     if raw_pxr:
         parts.append(texts["raw_too"])
-    shown = [*_fixed_examples(), *texts["examples"]]
-    return Message("system", "\n\n".join(parts)), *exchanges(shown)
+    return Message("system", "\n\n".join(parts)), *exchanges(texts["examples"])
 
 
 def act_prefix() -> Prefix:

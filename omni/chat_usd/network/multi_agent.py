@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from omni.chat_usd.llm.protocol import Prefix
+from omni.chat_usd.llm.protocol import ChatModel, Prefix
 from omni.chat_usd.network.factory import FACTORY
 from omni.chat_usd.network.node import NetworkModifier, RunnableNode
 from omni.chat_usd.network.records import Result, Status, Turn
@@ -40,19 +40,6 @@ class MultiAgentNetworkNode(RunnableNode):
         node.chat_model_name = node.chat_model_name or self.chat_model_name
         return node
 
-    async def _prepare(
-        self, supervisor: RunnableSupervisorNode, routing: Routing, turn: Turn
-    ) -> None:
-        """All the waiting comes at the first message, not at each agent's first."""
-        prefixes: dict[str | None, list[Prefix]] = {supervisor.chat_model_name: []}
-        if not self.function_calling:  # The tools would be a part of its prefix.
-            prefixes[supervisor.chat_model_name].append(supervisor.routing_prefix(routing))
-        for route in routing.routes:
-            if prefix := route.prefix(turn.model(route.chat_model_name)):
-                prefixes.setdefault(route.chat_model_name, []).append(prefix)
-        for name, messages in prefixes.items():
-            await turn.model(name).prepare(messages, turn.progress)
-
     async def hop(self, node: RunnableNode, question: str, turn: Turn) -> Result:
         for modifier in self.modifiers:
             question = await modifier.before_node(node, question, turn)
@@ -62,7 +49,7 @@ class MultiAgentNetworkNode(RunnableNode):
         turn.results.append(result)
         return result
 
-    async def run(self, question: str, turn: Turn) -> Result:
+    def _team(self) -> tuple[RunnableSupervisorNode, Routing]:
         supervisor = self._member(self.default_node)
         if not isinstance(supervisor, RunnableSupervisorNode):
             raise TypeError(f"The default node {self.default_node} is not a supervisor.")
@@ -71,12 +58,23 @@ class MultiAgentNetworkNode(RunnableNode):
         routing = Routing(
             routes, *instructions, self.function_calling, self.generate_prompt_per_agent
         )
-        return await self.conduct(supervisor, routing, question, turn)
+        return supervisor, routing
+
+    def prefixes(self, model: ChatModel) -> list[Prefix]:
+        """All that its members would have the model read."""
+        supervisor, routing = self._team()
+        own = (route.prefix(model) for route in routing.routes)
+        return [supervisor.routing_prefix(routing), *filter(None, own)]
+
+    async def run(self, question: str, turn: Turn) -> Result:
+        return await self.conduct(*self._team(), question, turn)
 
     async def conduct(
         self, supervisor: RunnableSupervisorNode, routing: Routing, question: str, turn: Turn
     ) -> Result:
-        await self._prepare(supervisor, routing, turn)
+        # The tools would be a part of its prefix.
+        prefixes = [] if self.function_calling else [supervisor.routing_prefix(routing)]
+        await turn.model(supervisor.chat_model_name).prepare(prefixes, turn.progress)
         routes = {route.name: route for route in routing.routes}
         hops: list[Result] = []
         while len(hops) < MAX_HOPS:
@@ -85,7 +83,10 @@ class MultiAgentNetworkNode(RunnableNode):
             repeats = any((hop.node, hop.question) == (step.route, asked) for hop in hops)
             if step.route == FINAL or repeats:
                 return gathered(hops, "" if repeats else step.text)
-            hops.append(result := await self.hop(routes[step.route], asked, turn))
+            route = routes[step.route]
+            if prefix := route.prefix(model := turn.model(route.chat_model_name)):
+                await model.prepare([prefix], turn.progress)
+            hops.append(result := await self.hop(route, asked, turn))
             is_settled = result.settles and asked == question
             if result.status is not Status.DONE or is_settled or not self.multishot:
                 return gathered(hops)

@@ -11,11 +11,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from omni.chat_usd import Settings
+from omni.chat_usd import Chat, Settings
 from omni.chat_usd.hosts.doctor import checks, report
 from omni.chat_usd.llm import needs, pool
 from tests.support.adapters import empty_adapter
 from tests.support.models import SMALL
+from tests.support.scripted import CODE, ScriptedModel
 
 COMMAND = str(Path(sys.executable).with_name("chat-usd"))
 
@@ -158,6 +159,23 @@ def test_a_server_is_asked_for_its_models(server, monkeypatch):
     server.shutdown()
     server.server_close()
     assert "cannot be reached" in ask()
+
+
+def test_fetch_has_the_model_read_what_a_first_message_needs(monkeypatch, stage):
+    def recording(model, prefixes):
+        async def prepare(wanted, _progress):
+            prefixes.update(wanted)
+
+        model.prepare = prepare
+        return model
+
+    ahead, needed = set(), set()
+    monkeypatch.setattr(report, "LocalModel", lambda _: recording(ScriptedModel(), ahead))
+    settings = Settings(model=SMALL, agent="off")
+    assert asyncio.run(report.fetch(settings, lambda _: None)) == 0
+    model = recording(ScriptedModel(CODE, 'hide("the gate")'), needed)
+    assert Chat(stage, model=model).send("hide the gate").changed
+    assert len(needed) == 3 and needed < ahead
 
 
 def test_without_torch_the_default_general_model_is_neither_fetched_nor_used(monkeypatch, capsys):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import compress, count, islice
+from itertools import compress, count
 from operator import ne
 
 from pxr import Sdf
@@ -85,9 +85,8 @@ def same_order(old: list[str], new: list[str]) -> bool:
     return list(filter(kept, old)) == list(filter(kept, new))
 
 
-def first_difference(one: list[str], other: list[str], start: int = 0) -> int:
-    differs = map(ne, islice(one, start, None), islice(other, start, None))
-    return next(compress(count(start), differs), min(len(one), len(other)))
+def _first_difference(one: list[str], other: list[str]) -> int:
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
 
 
 def _stretch(
@@ -96,8 +95,8 @@ def _stretch(
     """The part of two lists of children that differs or is `replaced`, with some neighbours."""
     if len(old) < _MANY_CHILDREN or len(replaced) > _NEIGHBOURS:
         return old, new
-    head = first_difference(old, new)
-    tail = first_difference(old[head:][::-1], new[head:][::-1])
+    head = _first_difference(old, new)
+    tail = _first_difference(old[head:][::-1], new[head:][::-1])
     for place in (old.index(name) for name in replaced if name in old):
         head, tail = min(head, place), min(tail, len(old) - 1 - place)
     head, tail = max(head - _NEIGHBOURS, 0), max(tail - 1, 0)

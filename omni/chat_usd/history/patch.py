@@ -2,22 +2,15 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import filterfalse
+from itertools import compress, count, filterfalse
 
 from pxr import Sdf, Usd
 
-from omni.chat_usd.history.layer_diff import (
-    Differences,
-    differing_fields,
-    first_difference,
-    same_spec,
-)
+from omni.chat_usd.history.layer_diff import Differences, differing_fields, same_spec
 from omni.chat_usd.usd.specs import ROOT, child_names, ensure_prim, is_empty_over
 
 _PARKED = "chat_usd_parked_while_reordering"
 _MOVES_PER_RELIST = 50
-_MOST_PARENTS = 2000  # A move takes time for each earlier change in its block.
-_FEW_ANCHORS = 5
 
 
 def _copy_fields(
@@ -52,10 +45,6 @@ def _remove(layer: Sdf.Layer, path: Sdf.Path) -> None:
 
 def _in_order(current: list[str], model: list[str], loose: set[str]) -> list[str]:
     """Reorder `current` so that each `loose` child follows the one before it in `model`."""
-    settled = list(filterfalse(loose.__contains__, current))
-    is_complete = len(current) == len(model) == len(settled) + len(loose)
-    if is_complete and settled == list(filterfalse(loose.__contains__, model)):
-        return model
     present, anchor = set(current), ""
     followers: dict[str, list[str]] = {}
     for name in filter(present.__contains__, model):
@@ -64,44 +53,50 @@ def _in_order(current: list[str], model: list[str], loose: set[str]) -> list[str
         else:
             anchor = name
     wanted = followers.pop("", [])
-    if len(followers) < _FEW_ANCHORS:  # Far quicker among very many siblings.
-        for anchor, names in followers.items():
-            after = settled.index(anchor) + 1
-            settled[after:after] = names
-        return wanted + settled
-    for name in settled:
+    for name in filterfalse(loose.__contains__, current):
         wanted += [name, *followers.get(name, ())]
     return wanted
 
 
-def _is_cheaper_to_relist(layer: Sdf.Layer, parent: Sdf.Path, moves: int, siblings: int) -> bool:
+def _is_cheaper_to_relist(parent: Sdf.PrimSpec, moves: int) -> bool:
     """USD takes time for every sibling at each move, and for every spec when given a new list."""
     if moves <= _MOVES_PER_RELIST:
         return False
     specs: list[Sdf.Path] = []
-    layer.Traverse(parent, specs.append)
-    return moves * siblings > _MOVES_PER_RELIST * len(specs)
+    parent.layer.Traverse(parent.path, specs.append)
+    return moves * len(parent.nameChildren) > _MOVES_PER_RELIST * len(specs)
 
 
-def _arrange(
-    layer: Sdf.Layer, parent: Sdf.Path, model: list[str], loose: set[str], parents: int
-) -> None:
-    if not loose or (current := child_names(layer.GetPrimAtPath(parent))) == model:
+def _move_child(parent: Sdf.PrimSpec, child: Sdf.PrimSpec, index: int) -> None:
+    """By way of another parent.
+
+    `NamespaceEdit.Reorder` raises, and a rename takes time for each earlier change in its block.
+    """
+    layer = parent.layer
+    Sdf.PrimSpec(layer, _PARKED, Sdf.SpecifierOver).nameChildren.append(child)
+    parent.nameChildren.insert(index, child)
+    del layer.rootPrims[_PARKED]
+
+
+def _arrange(parent: Sdf.PrimSpec, model: list[str], loose: set[str]) -> None:
+    """Put the children in the order of `_in_order`. Few are moved without listing the rest."""
+    layer, path = parent.layer, parent.path
+
+    def child(name: str) -> Sdf.PrimSpec:
+        return layer.GetPrimAtPath(path.AppendChild(name))
+
+    if _is_cheaper_to_relist(parent, len(loose)):
+        current = child_names(parent)
+        if (wanted := _in_order(current, model, loose)) != current:
+            parent.nameChildren[:] = list(map(child, wanted))
         return
-    wanted = _in_order(current, model, loose)
-    if parents > _MOST_PARENTS or _is_cheaper_to_relist(layer, parent, len(loose), len(current)):
-        children = [layer.GetPrimAtPath(parent.AppendChild(name)) for name in wanted]
-        layer.GetPrimAtPath(parent).nameChildren[:] = children
-        return
-    batch, parked = Sdf.BatchNamespaceEdit(), parent.AppendChild(_PARKED)
-    index = 0
-    while (index := first_difference(current, wanted, index)) < len(wanted):
-        current.insert(index, current.pop(current.index(name := wanted[index])))
-        # `NamespaceEdit.Reorder` raises, so the child is renamed away and back.
-        batch.Add(Sdf.NamespaceEdit(parent.AppendChild(name), parked, index))
-        batch.Add(Sdf.NamespaceEdit(parked, parent.AppendChild(name), index))
-    if batch.edits:
-        layer.Apply(batch)
+    for place in compress(count(), map(loose.__contains__, model)):
+        if spec := child(name := model[place]):
+            anchor = next(filter(child, (model[n] for n in reversed(range(place)))), None)
+            siblings = parent.nameChildren
+            now, index = siblings.index(name), siblings.index(anchor) + 1 if anchor else 0
+            if now != index:
+                _move_child(parent, spec, index - 1 if now < index else index)
 
 
 def _can_be_copied_over(wanted: Sdf.Spec | None, present: Sdf.AttributeSpec | None) -> bool:
@@ -175,12 +170,11 @@ class LayerPatch:
         for parent, names in found.orders.items():
             model, loose = names[after], self._loose[parent][after]
             # A lone new last child was copied to its place just now.
-            if (
-                len(loose) != 1
-                or parent.AppendChild(model[-1]) not in self._whole_prims
-                or loose != {model[-1]}
-            ):
-                _arrange(target, parent, model, loose, len(found.orders))
+            is_last = len(loose) == 1 and model[-1] in loose
+            if is_last and parent.AppendChild(model[-1]) in self._whole_prims:
+                continue
+            if loose and (spec := target.GetPrimAtPath(parent)):
+                _arrange(spec, model, loose)
 
     def make_room(self) -> None:
         """Create the prims that `write` needs, in case others have removed them."""

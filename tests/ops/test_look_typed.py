@@ -60,7 +60,7 @@ def test_set_light_dims_a_thing_that_glows(stage, box):
 
 @pytest.mark.parametrize(
     ("aperture", "lens", "focal_length"),
-    [(36, Amount(24), 24), (0.36, Amount(24), 0.24), (36, FieldOfView(90), 18)],
+    [(36, Amount(24), 24), (0.36, Amount(24), 0.24), (36, FieldOfView(Amount(90)), 18)],
 )
 def test_set_camera_writes_the_lens_in_the_unit_of_the_film(stage, aperture, lens, focal_length):
     camera = UsdGeom.Camera.Define(stage, "/World/Camera")

@@ -42,7 +42,7 @@ def test_a_mass_is_kilograms_on_a_stage_in_grams(stage, crate):
 def test_a_slider_is_limited_in_metres_through_its_body(stage, crate):
     (joint,) = add_joint(Scene(stage), "slider", [crate], axis="x")
 
-    limit_joint(Scene(stage), [crate], low=0, high=0.4)
+    limit_joint(Scene(stage), [crate], low=Amount(0), high=Amount(0.4))
 
     upper = UsdPhysics.PrismaticJoint(joint).GetUpperLimitAttr().Get()
     assert upper * UsdGeom.GetStageMetersPerUnit(stage) == pytest.approx(0.4)

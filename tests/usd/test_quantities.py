@@ -39,7 +39,7 @@ from omni.chat_usd.usd.quantities import Unit
     ],
 )
 def test_amounts_as_people_write_them(text, value):
-    assert quantities.read(text, *Unit).value == pytest.approx(value)
+    assert quantities.stated(text, *Unit).value == pytest.approx(value)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from omni.chat_usd.ops import timeline
 from omni.chat_usd.usd import colours, quantities, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Question, ScriptError
-from omni.chat_usd.usd.quantities import Unit
+from omni.chat_usd.usd.quantities import Quantity, Unit
 from omni.chat_usd.usd.scene import Scene
 
 Written: TypeAlias = float | str
@@ -19,7 +19,10 @@ _OWN_SIZE = re.compile(
 
 
 def metres(scene: Scene, written: object) -> float:
-    quantity = quantities.read(written, Unit.METRE, Unit.STAGE_UNIT)
+    return _in_metres(scene, quantities.read(written, Unit.METRE, Unit.STAGE_UNIT))
+
+
+def _in_metres(scene: Scene, quantity: Quantity) -> float:
     return quantity.value * (scene.metres_per_unit if quantity.unit is Unit.STAGE_UNIT else 1)
 
 
@@ -27,6 +30,7 @@ def point(scene: Scene, written: str | Sequence[Written]) -> tuple[float, ...]:
     if isinstance(written, str):
         if "origin" in written.lower():
             return (0.0, 0.0, 0.0)
+        quantities.require_absolute(written)
         written = quantities.coordinates(written)
     if isinstance(written, int | float):
         raise ScriptError("A position needs three coordinates.")
@@ -40,10 +44,12 @@ def distance(scene: Scene, written: Written) -> Amount:
         return Amount(factor=times, measure=own["side"])
     if (share := quantities.vagueness(written)) is not None:
         return Amount(factor=share, measure="size")
-    part = quantities.read(written, *Unit)
+    part = quantities.stated(written, *Unit)
     if part.unit in (Unit.PERCENT, Unit.TIMES):
+        if quantities.way(str(written)):  # "20% less" is no fifth of the way.
+            quantities.read_step(written, *Unit)
         return Amount(factor=part.value / (100 if part.unit is Unit.PERCENT else 1), measure="way")
-    return Amount(metres(scene, written))
+    return Amount(_in_metres(scene, quantities.read_step(written, Unit.METRE, Unit.STAGE_UNIT)))
 
 
 def size(scene: Scene, written: Written) -> Amount:
@@ -58,6 +64,18 @@ def count(_scene: Scene, written: Written) -> int:
     return quantities.whole_number(written)
 
 
+def extra(_scene: Scene, written: Written) -> int:
+    return quantities.whole_number(written, is_step=True)
+
+
+def steps(_scene: Scene, written: Written) -> float:
+    return quantities.read_step(written).value
+
+
+def turn(_scene: Scene, written: Written) -> float:
+    return quantities.read_step(written, Unit.DEGREE).value
+
+
 def number(_scene: Scene, written: object) -> float:
     return quantities.read(written).value
 
@@ -70,7 +88,7 @@ def kilograms(_scene: Scene, written: Written) -> float:
     return quantities.read(written, Unit.KILOGRAM).value
 
 
-def frames(scene: Scene, written: Written, origin: float = 0, rate: float | None = None) -> float:
+def frames(scene: Scene, written: object, origin: float = 0, rate: float | None = None) -> float:
     """Seconds are counted from `origin`, at the stage's rate unless another is given."""
     if isinstance(written, str) and words.split(written)[-1:] == ["end"]:
         return timeline.usual_end(scene, scene.stage.GetStartTimeCode())

@@ -5,13 +5,14 @@ has a reader of its own, in `readers`.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from omni.chat_usd.language import amounts, places, resolver
 from omni.chat_usd.ops import OPERATIONS, Operation
 from omni.chat_usd.ops.arguments import Kind, Prims, Use
 from omni.chat_usd.ops.declaration import Parameter
-from omni.chat_usd.usd import words
+from omni.chat_usd.usd import quantities, words
 from omni.chat_usd.usd.errors import ScriptError
 from omni.chat_usd.usd.scene import Scene
 
@@ -39,6 +40,12 @@ _BY_KIND: dict[Kind, _Read] = {
     Kind.WORDS: lambda _, value: str(value),
     Kind.TEXT: lambda _, value: str(value),
 }
+_STEPS: dict[Kind, _Read] = {
+    Kind.COUNT: amounts.extra,
+    Kind.NUMBER: amounts.steps,
+    Kind.ANGLE: amounts.turn,
+}
+_PLAIN = (Kind.LENGTH, Kind.NUMBER, Kind.ANGLE, Kind.MASS, Kind.SPEED)  # Each is read as one float.
 _READERS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
@@ -55,7 +62,9 @@ def reads(function: Callable[..., Any]) -> Callable[[_Reader], _Reader]:
 def _value(scene: Scene, parameter: Parameter, written: Any) -> Any:
     if parameter.kind is Kind.THINGS:
         return _BY_USE[parameter.use](scene, written)
-    read = _BY_KIND.get(parameter.kind)
+    if parameter.takes_change and parameter.kind in _PLAIN:
+        return quantities.signed_change(written, partial(_BY_KIND[parameter.kind], scene))
+    read = (_STEPS if parameter.is_step else _BY_KIND).get(parameter.kind)
     return read(scene, written) if read else written
 
 

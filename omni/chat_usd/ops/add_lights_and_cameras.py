@@ -7,7 +7,7 @@ from pxr import Gf, Usd, UsdGeom, UsdLux
 
 from omni.chat_usd.ops import arrange, placement
 from omni.chat_usd.ops.adding import at_each_place
-from omni.chat_usd.ops.arguments import Change, Count, Kind, Prims, Use, Words
+from omni.chat_usd.ops.arguments import Change, Extra, Kind, Prims, Use, Words
 from omni.chat_usd.ops.cameras import Lens, set_camera
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import Direction, front_of, heading
@@ -86,7 +86,7 @@ def _define_light(
 def add_light(
     scene: Scene,
     kind: Light = "point",
-    count: Count = 1,
+    count: Extra = 1,
     name: Words | None = None,
     intensity: Change | None = None,
     color: Tint | None = None,

@@ -7,7 +7,7 @@ from pxr import Gf, Usd, UsdGeom
 
 from omni.chat_usd.ops import arrange, free_space, placement
 from omni.chat_usd.ops.adding import at_each_place
-from omni.chat_usd.ops.arguments import Count, Kind, Prims, Words
+from omni.chat_usd.ops.arguments import Extra, Kind, Prims, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.look import Material, Tint, paint
 from omni.chat_usd.ops.places import Place, Places
@@ -175,7 +175,7 @@ def require_size_or_radius(size: object, radius: object) -> None:
 def add(
     scene: Scene,
     shape: Shape,
-    count: Count = 1,
+    count: Extra = 1,
     name: Words | None = None,
     size: Dimension | None = None,
     radius: Dimension | None = None,

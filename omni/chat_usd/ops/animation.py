@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 from pxr import Gf, Usd
 
 from omni.chat_usd.ops import moving
-from omni.chat_usd.ops.arguments import Angle, Count, Kind, Point, Prims, Speed, Things, Time
+from omni.chat_usd.ops.arguments import Count, Kind, Point, Prims, Speed, Things, Time, Turn
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import Direction
 from omni.chat_usd.ops.places import Goal, goal_point, in_units
@@ -131,7 +131,7 @@ def animate_move(
 def animate_spin(
     scene: Scene,
     things: Things,
-    by: Angle | None = None,
+    by: Turn | None = None,
     axis: Axis = "up",
     start: Time | None = None,
     end: Time | None = None,

@@ -1,7 +1,8 @@
 """The annotations of an operation's parameters.
 
 Each gives the value that the operation gets, and the `Kind` of thing that a model or a script may
-write for it. `language.binding` turns the one into the other.
+write for it. `language.binding` turns the one into the other. A parameter that gets an `Amount`
+takes a change such as "15 more". One that gets a plain number refuses it, unless it is a `STEP`.
 """
 
 from collections.abc import Sequence
@@ -46,6 +47,8 @@ class Use(Enum):
     GOAL = auto()  # Something to go to or aim at, which may also be a spot or a point.
 
 
+STEP = "step"  # Marks how far to go or how many to add, where "3 more" is just 3.
+
 Prims: TypeAlias = list[Usd.Prim]
 Things: TypeAlias = Annotated[Prims, Kind.THINGS, Use.EDIT]
 Seen: TypeAlias = Annotated[Prims, Kind.THINGS, Use.SEE]
@@ -59,11 +62,17 @@ Distance: TypeAlias = Annotated[Amount, Kind.DISTANCE]
 Size: TypeAlias = Annotated[Amount, Kind.SIZE]
 Change: TypeAlias = Annotated[Amount, Kind.CHANGE]
 Count: TypeAlias = Annotated[int, Kind.COUNT]
+Extra: TypeAlias = Annotated[int, Kind.COUNT, STEP]
 Number: TypeAlias = Annotated[float, Kind.NUMBER]
+Steps: TypeAlias = Annotated[float, Kind.NUMBER, STEP]
 Angle: TypeAlias = Annotated[float, Kind.ANGLE]  # Degrees.
+Turn: TypeAlias = Annotated[float, Kind.ANGLE, STEP]
 Mass: TypeAlias = Annotated[float, Kind.MASS]  # Kilograms.
 Time: TypeAlias = Annotated[float, Kind.TIME]  # A frame number.
 Speed: TypeAlias = Annotated[float, Kind.SPEED]  # Metres a second.
+LengthChange: TypeAlias = Annotated[Amount, Kind.LENGTH]
+NumberChange: TypeAlias = Annotated[Amount, Kind.NUMBER]
+AngleChange: TypeAlias = Annotated[Amount, Kind.ANGLE]
 Colour: TypeAlias = Annotated[tuple[float, ...], Kind.COLOUR]  # Linear red, green and blue.
 Words: TypeAlias = Annotated[str, Kind.WORDS]
 Text: TypeAlias = Annotated[str, Kind.TEXT]

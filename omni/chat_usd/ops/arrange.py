@@ -8,7 +8,18 @@ from typing import Annotated, Literal, TypeAlias
 from pxr import Gf, Usd
 
 from omni.chat_usd.ops import free_space, lines, placement, surfaces
-from omni.chat_usd.ops.arguments import Change, Count, Kind, Length, Prims, Seen, Thing, Things, Use
+from omni.chat_usd.ops.arguments import (
+    Change,
+    Count,
+    Extra,
+    Kind,
+    Length,
+    Prims,
+    Seen,
+    Thing,
+    Things,
+    Use,
+)
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import Direction, heading, level_axes, swing
 from omni.chat_usd.ops.free_space import shift, stand_at, support_of
@@ -129,7 +140,7 @@ def row(
     along: Direction | None = None,
     between: Seen | None = None,
     gap: Length | None = None,
-    more: Count | None = None,
+    more: Extra | None = None,
     total: Count | None = None,
 ) -> Prims:
     """Line up: spacing is between centres, gap between sides. more or total continues the row.

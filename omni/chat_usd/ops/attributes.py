@@ -18,6 +18,7 @@ from omni.chat_usd.select.fields import Hit
 from omni.chat_usd.usd import light_inputs, looks, schemas, transforms, values, words
 from omni.chat_usd.usd.errors import NoMatch, Refusal, ScriptError
 from omni.chat_usd.usd.geometry import each_object, refresh_extent
+from omni.chat_usd.usd.quantities import is_change
 from omni.chat_usd.usd.scene import Scene, contains, is_light, is_shading
 from omni.chat_usd.usd.schemas import Field, Form
 from omni.chat_usd.usd.value_texts import LENGTHS
@@ -186,7 +187,9 @@ def set_metadata(owner: Any, field: Field, value: Any) -> None:
             set_metadata(owner, Field(field.name, Form.METADATA, key=path), item)
     elif field.key:
         present = owner.GetMetadataByDictKey(field.name, field.key)
-        kind = Sdf.ValueTypeNames.Find(fields.asset_info_type(field)) or values.type_for(value)
+        # "15 more" changes a number that is there, and does not put that text in its place.
+        like = present if type(present) in (int, float) and is_change(value) else value
+        kind = Sdf.ValueTypeNames.Find(fields.asset_info_type(field)) or values.type_for(like)
         new = values.typed(field.title, kind, (), value, present)
         owner.SetMetadataByDictKey(field.name, field.key, new)
     elif field.type_name == "dictionary":

@@ -7,13 +7,14 @@ from typing import Annotated, Literal, TypeAlias
 
 from pxr import Gf, Usd, UsdGeom
 
-from omni.chat_usd.ops.arguments import Kind, Length, Prims, Seen, Things, Words
+from omni.chat_usd.ops.arguments import Kind, LengthChange, Prims, Seen, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.parts import parts_of
 from omni.chat_usd.ops.selection import on_the_stage
-from omni.chat_usd.usd import geometry, number_lists, viewpoints, words
+from omni.chat_usd.usd import geometry, number_lists, quantities, viewpoints, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Question, Refusal, ScriptError
+from omni.chat_usd.usd.quantities import Unit
 from omni.chat_usd.usd.scene import Scene
 
 
@@ -21,7 +22,7 @@ from omni.chat_usd.usd.scene import Scene
 class FieldOfView:
     """From the left edge of the picture to the right."""
 
-    degrees: float
+    degrees: Amount
 
 
 Lens: TypeAlias = Annotated[Amount | FieldOfView, Kind.CHANGE]  # An amount is in millimetres.
@@ -50,10 +51,15 @@ def focal_change(scene: Scene, camera: UsdGeom.Camera, lens: Lens) -> Callable[[
     if isinstance(lens, Amount):
         millimetre = viewpoints.millimetre(camera, scene.time)
         return lambda now: lens(now / millimetre) * millimetre
-    if not 0 < lens.degrees < 180:
-        raise Refusal("A field of view must be between 0 and 180 degrees.")
-    aperture = camera.GetHorizontalApertureAttr().Get(scene.time)
-    return lambda _: float(aperture / 2 / math.tan(math.radians(lens.degrees) / 2))
+    half = camera.GetHorizontalApertureAttr().Get(scene.time) / 2
+
+    def focal(now: float) -> float:
+        degrees = lens.degrees(2 * math.degrees(math.atan2(half, now)))
+        if not 0 < degrees < 180:
+            raise Refusal("A field of view must be between 0 and 180 degrees.")
+        return float(half / math.tan(math.radians(degrees) / 2))
+
+    return focal
 
 
 def _depth(scene: Scene, camera: UsdGeom.Camera, point: Gf.Vec3d) -> float:
@@ -63,11 +69,11 @@ def _depth(scene: Scene, camera: UsdGeom.Camera, point: Gf.Vec3d) -> float:
 
 
 def _set_clipping(
-    scene: Scene, camera: UsdGeom.Camera, near: float | None, far: float | None
+    scene: Scene, camera: UsdGeom.Camera, near: Amount | None, far: Amount | None
 ) -> None:
     def clipped(now: Gf.Vec2f) -> Gf.Vec2f:
         ends = [
-            old if new is None else scene.length(new)
+            old if new is None else scene.in_units(new)(old)
             for old, new in zip(now, (near, far), strict=True)
         ]
         if not 0 < ends[0] < ends[1]:
@@ -80,19 +86,36 @@ def _set_clipping(
     scene.update(camera.GetClippingRangeAttr(), clipped)
 
 
-def _set_focus(scene: Scene, camera: UsdGeom.Camera, distance: float) -> None:
-    if distance <= 0:
+def _set_focus(scene: Scene, camera: UsdGeom.Camera, distance: Amount) -> None:
+    focus = camera.GetFocusDistanceAttr()
+    if distance.factor and not focus.Get(scene.time):
+        raise Refusal(f"{camera.GetPath()} has no focus distance yet. Give the distance itself.")
+    scene.update(focus, distance)
+    if focus.Get(scene.time) <= 0:
         raise Refusal(f"{camera.GetPath()} can only focus on what is in front of it.")
-    scene.write(camera.GetFocusDistanceAttr(), distance)
 
 
-def _f_number(written: str) -> float:
+def _set_f_stop(scene: Scene, camera: UsdGeom.Camera, number: Amount) -> None:
+    f_stop = camera.GetFStopAttr()
+    if number.factor and not f_stop.Get(scene.time):
+        raise Refusal(f"{camera.GetPath()} has no f-stop yet. Give one such as 2.8.")
+    scene.update(f_stop, number)
+    if number.factor and f_stop.Get(scene.time) <= 0:
+        raise Refusal(f"That would leave {camera.GetPath()} with no f-stop.")
+
+
+def _f_number(written: str) -> Amount:
+    shares = [n for n in quantities.mentioned(written) if n.unit in (Unit.TIMES, Unit.PERCENT)]
+    if shares or quantities.is_change(written) or quantities.sign_of(written) > 0:
+        if "stop" in written.lower():  # A stop more light is a lower number.
+            raise Question(f'Which f-number is "{written}"? Give one such as 2.8.')
+        return quantities.change(written, lambda each: quantities.read(each).value)
     found = number_lists.numbers(written.replace("-", " ", written.lower().startswith("f")))
     if len(found) != 1 or found[0] < 0:
         raise Refusal(
             f'"{written}" is no f-stop. Give one such as 2.8, or 0 for no depth of field.'
         )
-    return found[0]
+    return Amount(found[0])
 
 
 def _set_film_width(scene: Scene, camera: UsdGeom.Camera, width: float) -> None:
@@ -103,15 +126,22 @@ def _set_film_width(scene: Scene, camera: UsdGeom.Camera, width: float) -> None:
 
 
 def _set_projection(
-    scene: Scene, camera: UsdGeom.Camera, projection: str | None, view_width: float | None
+    scene: Scene, camera: UsdGeom.Camera, projection: str | None, view_width: Amount | None
 ) -> None:
     """An orthographic camera's aperture is the width that it sees, so that changes with it."""
     was = camera.GetProjectionAttr().Get(scene.time)
     focal = camera.GetFocalLengthAttr().Get(scene.time)
-    if view_width is not None and (view_width <= 0 or (projection or was) != "orthographic"):
-        raise Refusal("Only an orthographic camera has a view width, which must be above zero.")
     if view_width is not None:
-        _set_film_width(scene, camera, scene.length(view_width) / Gf.Camera.APERTURE_UNIT)
+        now = camera.GetHorizontalApertureAttr().Get(scene.time) * Gf.Camera.APERTURE_UNIT
+        width = scene.in_units(view_width)(now)
+        # A camera that is only now made orthographic has no width to change.
+        if (
+            width <= 0
+            or (projection or was) != "orthographic"
+            or (view_width.factor and was != "orthographic")
+        ):
+            raise Refusal("Only an orthographic camera has a view width, which must be above zero.")
+        _set_film_width(scene, camera, width / Gf.Camera.APERTURE_UNIT)
     elif (was, projection) == ("perspective", "orthographic"):
         distance = camera.GetFocusDistanceAttr().Get(scene.time)
         distance = distance or _depth(scene, camera, viewpoints.stage_bounds(scene).GetMidpoint())
@@ -140,11 +170,11 @@ def set_camera(
     lens: Lens | None = None,
     f_stop: Words | None = None,
     focus_on: Seen | None = None,
-    focus_distance: Length | None = None,
-    near: Length | None = None,
-    far: Length | None = None,
+    focus_distance: LengthChange | None = None,
+    near: LengthChange | None = None,
+    far: LengthChange | None = None,
     projection: Literal["perspective", "orthographic"] | None = None,
-    view_width: Length | None = None,
+    view_width: LengthChange | None = None,
 ) -> Prims:
     """Set the lens (mm, or degrees of view), depth of field, clipping planes or projection.
 
@@ -160,12 +190,12 @@ def set_camera(
             if camera.GetFocalLengthAttr().Get(scene.time) <= 0:
                 raise Refusal("A focal length must be above zero.")
         if f_stop is not None:
-            scene.write(camera.GetFStopAttr(), _f_number(f_stop))
+            _set_f_stop(scene, camera, _f_number(f_stop))
         if focus_on:
             middle = geometry.union(scene, focus_on).GetMidpoint()
-            _set_focus(scene, camera, _depth(scene, camera, middle))
+            _set_focus(scene, camera, Amount(_depth(scene, camera, middle)))
         elif focus_distance is not None:
-            _set_focus(scene, camera, scene.length(focus_distance))
+            _set_focus(scene, camera, scene.in_units(focus_distance))
         if (near, far) != (None, None):
             _set_clipping(scene, camera, near, far)
     return cameras

@@ -4,7 +4,7 @@ from pxr import Gf, Sdf
 
 from omni.chat_usd.ops import arcs, arrange, free_space, placement
 from omni.chat_usd.ops.adding import at_each_place
-from omni.chat_usd.ops.arguments import Count, Prims, Things, Words
+from omni.chat_usd.ops.arguments import Extra, Prims, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.places import Place, Places
 from omni.chat_usd.usd import addresses, importing, transforms, words
@@ -30,7 +30,7 @@ def add_reference(
     scene: Scene,
     file: Words,
     name: Words | None = None,
-    count: Count = 1,
+    count: Extra = 1,
     where: Places = (),
     payload: bool = False,
     prim_path: Words | None = None,

@@ -8,8 +8,9 @@ from enum import Flag, auto
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar, overload
 
-from omni.chat_usd.ops.arguments import WHERE, WHERE_CHOICES, Kind, Use
+from omni.chat_usd.ops.arguments import STEP, WHERE, WHERE_CHOICES, Kind, Use
 from omni.chat_usd.usd import words
+from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import ScriptError
 
 
@@ -46,13 +47,18 @@ class Parameter:
     choices: tuple[object, ...] = ()
     group: str = ""
     use: Use = Use.EDIT
+    is_step: bool = False
+    takes_change: bool = False
 
 
 def _parameter(name: str, hint: Any, required: bool) -> Parameter:
     for part in (hint, *typing.get_args(hint)):
         if typing.get_origin(part) is Annotated:
-            _, kind, *use = typing.get_args(part)
-            return Parameter(name, kind, required, use=use[0] if use else Use.EDIT)
+            given, kind, *marks = typing.get_args(part)
+            use = next((mark for mark in marks if isinstance(mark, Use)), Use.EDIT)
+            return Parameter(
+                name, kind, required, use=use, is_step=STEP in marks, takes_change=given is Amount
+            )
         if part is bool or typing.get_origin(part) is Literal:
             return Parameter(name, Kind.CHOICE, required, typing.get_args(part) or (True, False))
     raise TypeError(f"The parameter {name} needs an annotation such as Things or Length.")

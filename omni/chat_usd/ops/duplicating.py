@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from pxr import Gf, Sdf, Usd
 
 from omni.chat_usd.ops import free_space, moving, namespace, naming, placement
-from omni.chat_usd.ops.arguments import Count, Kind, Prims, Things, Words
+from omni.chat_usd.ops.arguments import Extra, Kind, Prims, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import Direction, heading
 from omni.chat_usd.ops.places import Place, Places, in_units
@@ -81,7 +81,7 @@ def _park(scene: Scene, copies: Prims, support: Usd.Prim | None) -> None:
 def duplicate(
     scene: Scene,
     things: Things,
-    count: Count = 1,
+    count: Extra = 1,
     name: Words | None = None,
     direction: Direction | None = None,
     by: Step | None = None,

@@ -11,12 +11,13 @@ from omni.chat_usd.ops.directions import Direction, heading, level_axes
 from omni.chat_usd.ops.physics import rigid_body
 from omni.chat_usd.ops.places import as_landmark
 from omni.chat_usd.usd import geometry, transforms, units, words
+from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.bodies import is_body
 from omni.chat_usd.usd.errors import Ambiguity, Refusal, ScriptError
 from omni.chat_usd.usd.scene import Scene, ancestors, contains, outermost, paths_of
 from omni.chat_usd.usd.units import Dimension
 
-Limit: TypeAlias = Annotated[float, Kind.VALUE]  # Degrees for a hinge, and metres for a slider.
+Limit: TypeAlias = Annotated[Amount, Kind.VALUE]  # Degrees for a hinge, and metres for a slider.
 
 _SCHEMAS = {"fixed": "Fixed", "hinge": "Revolute", "slider": "Prismatic", "ball": "Spherical"}
 
@@ -148,8 +149,11 @@ def limit_joint(
         ends = [joint.GetAttribute(f"physics:{end}Limit") for end in ("lower", "upper")]
         limits = [end.Get() for end in ends]
         for index, limit in enumerate((low, high)):
-            if limit is not None:
-                limits[index] = scene.length(limit) if is_slider(joint) else limit
+            if limit is None:
+                continue
+            if limit.factor and not math.isfinite(limits[index]):
+                raise Refusal(f"{joint.GetPath()} has no such limit yet. Give the limit itself.")
+            limits[index] = (scene.in_units(limit) if is_slider(joint) else limit)(limits[index])
         if limits[0] > limits[1]:
             measure = Dimension.LENGTH if is_slider(joint) else Dimension.ANGLE
             lower, upper = (units.text(scene.stage, limit, measure) for limit in limits)

@@ -7,10 +7,11 @@ from typing import Literal, TypeAlias
 
 from pxr import Sdf, Tf
 
-from omni.chat_usd.ops.arguments import Number, Prims, Value, Words
+from omni.chat_usd.ops.arguments import NumberChange, Prims, Value, Words
 from omni.chat_usd.ops.declaration import Answer, Aspect, look_up, operation
 from omni.chat_usd.select import linker
 from omni.chat_usd.usd import addresses, files, importing, quantities, sublayers, versions, words
+from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import NoMatch, Question, Refusal, ScriptError
 from omni.chat_usd.usd.quantities import Unit, number_text
 from omni.chat_usd.usd.scene import Scene
@@ -81,22 +82,18 @@ def _place(
 
 
 def retimed(
-    scene: Scene, was: Sdf.LayerOffset, offset: object, scale: float | None
+    scene: Scene, was: Sdf.LayerOffset, offset: object, scale: Amount | None
 ) -> Sdf.LayerOffset:
     def frames(written: object) -> float:
         amount = quantities.read(written, Unit.FRAME, Unit.SECOND)
         rate = scene.stage.GetTimeCodesPerSecond() if amount.unit is Unit.SECOND else 1
         return float(amount.value * rate)
 
-    if scale is not None and scale <= 0:
+    stretch = was.scale if scale is None else scale(was.scale)
+    if scale is not None and stretch <= 0:
         raise Refusal("A time scale must be above zero.")
-    if offset is None:
-        shift = was.offset
-    elif str(offset).startswith("-"):
-        shift = frames(offset)
-    else:
-        shift = quantities.change(offset, frames)(was.offset)
-    return Sdf.LayerOffset(shift, scale or was.scale)
+    shift = was.offset if offset is None else quantities.signed_change(offset, frames)(was.offset)
+    return Sdf.LayerOffset(shift, stretch)
 
 
 def other_file(old: str, file: str) -> str:
@@ -227,7 +224,7 @@ def set_layer(
     above: Words | None = None,
     below: Words | None = None,
     offset: Value | None = None,
-    scale: Number | None = None,
+    scale: NumberChange | None = None,
     file: Words | None = None,
     version: Value | None = None,
     step: versions.Step | None = None,

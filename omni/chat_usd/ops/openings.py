@@ -6,7 +6,7 @@ from typing import Literal
 from pxr import Gf, Usd, UsdGeom
 
 from omni.chat_usd.ops import edges, namespace, surfaces
-from omni.chat_usd.ops.arguments import Count, Length, Prims, Things, Words
+from omni.chat_usd.ops.arguments import Extra, Length, Prims, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import heading, level_axes
 from omni.chat_usd.usd import copying, geometry, looks, transforms, words
@@ -185,7 +185,7 @@ def cut_opening(
     scene: Scene,
     things: Things,
     kind: Opening,
-    count: Count = 1,
+    count: Extra = 1,
     name: Words | None = None,
     width: Length | None = None,
     height: Length | None = None,

@@ -168,6 +168,8 @@ def set_mass(scene: Scene, things: Things, mass: MassChange) -> Prims:
         before = [bodies.mass(scene, part) for part in parts]
         if (kilograms := mass(sum(before))) <= 0:
             raise Refusal(f"That would leave {prim.GetPath()} with no mass.")
+        if mass.factor and not any(before):
+            raise Refusal(f"{prim.GetPath()} has no mass yet. Give the mass itself.")
         if parts[1:] and not all(before):
             unset = words.listed(p.GetPath() for p, m in zip(parts, before, strict=True) if not m)
             raise Refusal(
@@ -184,6 +186,8 @@ def set_mass(scene: Scene, things: Things, mass: MassChange) -> Prims:
 def _set_inertia(scene: Scene, api: UsdPhysics.MassAPI, written: object) -> None:
     present = api.GetDiagonalInertiaAttr().Get()
     changes = [units.change(scene.stage, each, Dimension.INERTIA) for each in units.three(written)]
+    if any(change.factor and not now for change, now in zip(changes, present, strict=True)):
+        raise Refusal(f"{api.GetPath()} has no inertia of its own. Give the value itself.")
     moments = [change(now) for change, now in zip(changes, present, strict=True)]
     if min(moments) <= 0:
         raise Refusal(f"Each moment of inertia of {api.GetPath()} must be above zero.")
@@ -254,6 +258,8 @@ def mass_properties(
             _set_inertia(scene, api, inertia)
         if density is not None:
             change = units.change(scene.stage, density, Dimension.DENSITY)
+            if change.factor and not api.GetDensityAttr().Get():
+                raise Refusal(f"{prim.GetPath()} has no density of its own. Give the value itself.")
             if (wanted := change(api.GetDensityAttr().Get())) <= 0:
                 raise Refusal(f"That would leave {prim.GetPath()} with no density.")
             scene.write(api.CreateDensityAttr(), wanted)

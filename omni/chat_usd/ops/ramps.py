@@ -135,7 +135,7 @@ def _look_change(quality: str, written: Any) -> _Change:
         if isinstance(written, int | float) or not (colour := colours.parse(written)):
             raise Refusal(f'I do not know the colour "{written}".')
         return _always(tuple(colour))
-    found = quantities.read(written, *Unit) if quantities.vagueness(written) is None else None
+    found = quantities.stated(written, *Unit) if quantities.vagueness(written) is None else None
     if found and found.unit is Unit.PERCENT and found.text == written:
         return Amount(found.value / 100)
     change = quantities.change(written, lambda amount: quantities.read(amount).value)
@@ -147,6 +147,7 @@ def _look_change(quality: str, written: Any) -> _Change:
 def _read(scene: Scene, name: str, written: Any) -> Any:
     """As `keyframes.keys_for` takes it."""
     if name == "position":
+        quantities.require_absolute(written)
         point = quantities.coordinates(written) if isinstance(written, str) else written
         if not isinstance(point, tuple | list):
             raise ScriptError("A position needs three coordinates.")

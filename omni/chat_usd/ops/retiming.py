@@ -7,7 +7,7 @@ from pxr import Usd, UsdShade
 from omni.chat_usd.ops.animation import require_few_repeats
 from omni.chat_usd.ops.arguments import Change, Count, Prims, Things, Time, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
-from omni.chat_usd.ops.timeline import Duration, tell_overrun
+from omni.chat_usd.ops.timeline import Duration, DurationChange, tell_overrun
 from omni.chat_usd.select import linker
 from omni.chat_usd.usd import keys, looks, materials, words
 from omni.chat_usd.usd.errors import Refusal, ScriptError
@@ -108,7 +108,7 @@ def retime(
     things: Things,
     speed: Change | None = None,
     delay: Duration | None = None,
-    duration: Duration | None = None,
+    duration: DurationChange | None = None,
     reverse: bool = False,
     attribute: Words | None = None,
     start: Time | None = None,
@@ -120,9 +120,10 @@ def retime(
     keyed = _keyed(scene, prims, attribute)
     first, last = _span(keyed)
     rate = 1.0 if speed is None else speed(1)
-    if rate <= 0 or (duration is not None and duration <= 0):
+    frames = None if duration is None else duration(last - first)
+    if rate <= 0 or (frames is not None and frames <= 0):
         raise Refusal("An animation must end after it starts.")
-    scale = (1 if duration is None else duration / _length(first, last)) / rate
+    scale = (1 if frames is None else frames / _length(first, last)) / rate
     opening = (first if start is None else start) + (delay or 0)
     for each in keyed:
         scene.tick()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pxr import Gf, Usd, UsdGeom
 
 from omni.chat_usd.ops import free_space
-from omni.chat_usd.ops.arguments import Angle, Kind, Prims, Things, Use
+from omni.chat_usd.ops.arguments import Kind, Prims, Things, Turn, Use
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import (
     Direction,
@@ -74,7 +74,7 @@ def _turn_to(scene: Scene, prim: Usd.Prim, to: Angles, axis: Axis) -> None:
 def rotate(
     scene: Scene,
     things: Things,
-    by: Angle = 90,
+    by: Turn = 90,
     axis: Axis = "up",
     to: Angles | None = None,
     around: Goal | None = None,

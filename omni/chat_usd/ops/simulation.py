@@ -54,13 +54,16 @@ def _gravity(scene: Scene, written: object) -> Amount:
         return written
     text = str(written).lstrip("-−")
     if name := next((word for word in words.split(text) if word in _GRAVITIES), None):
+        if quantities.way(text):
+            quantities.require_absolute(text)
         shares = [
             amount.value for amount in quantities.mentioned(text) if amount.unit is Unit.TIMES
         ]
         return Amount(_GRAVITIES[name] * (shares[0] if shares else 1))
     for measure in (Dimension.SPEED, Dimension.LENGTH):
         if units.measures(text, measure):
-            return Amount(units.in_stage_units(scene.stage, text, measure) * scene.metres_per_unit)
+            change = units.change(scene.stage, text, measure)
+            return change.with_offset(change.offset * scene.metres_per_unit)
     change = units.change(scene.stage, text, Dimension.ACCELERATION)
     if units.has_unit(text):
         return change.with_offset(change.offset * scene.metres_per_unit)
@@ -90,22 +93,24 @@ def set_gravity(
 
 
 def _signed(scene: Scene, written: object) -> float:
+    quantities.require_absolute(written)
     size = _gravity(scene, written)(0)
     return -size if str(written).startswith(("-", "−")) else size
 
 
-def _step_rate(scene: Scene, written: object) -> float:
+def _step_rate(scene: Scene, written: object, now: float) -> float:
     if units.measures(written, Dimension.TIME):
-        seconds = units.in_stage_units(scene.stage, written, Dimension.TIME)
+        seconds = units.change(scene.stage, written, Dimension.TIME)(1 / now)
         return 1 / seconds if seconds else 0
     text = str(written)
     if "/" in text and text.replace("/", "", 1).isdecimal():  # "1/240" is no share of the rate.
-        return _step_rate(scene, f"{text} s")
+        return _step_rate(scene, f"{text} s", now)
     change = units.change(scene.stage, written, Dimension.FREQUENCY)
+    if units.measures(written, Dimension.FREQUENCY):
+        return change(now)
     if change.factor:
         raise Refusal(f'"{written}" may be of the step or of its rate. Give one in Hz or seconds.')
-    is_step = 0 < change.offset < 1 and not units.measures(written, Dimension.FREQUENCY)
-    return 1 / change.offset if is_step else change.offset
+    return 1 / change.offset if 0 < change.offset < 1 else change.offset
 
 
 @operation(
@@ -116,11 +121,12 @@ def set_time_step(scene: Scene, step: Value) -> Prims:
 
     PhysX holds a whole number of steps a second, so a time is rounded to the nearest such.
     """
-    rate = round(_step_rate(scene, step))
-    if not 1 <= rate <= _MOST_STEPS:
-        raise Refusal(f"Physics can take from 1 to {_MOST_STEPS:,} steps a second.")
     found = _physics_scenes(scene)
     for world in found:
+        now = world.HasAttribute(STEP_RATE) and world.GetAttribute(STEP_RATE).Get()
+        rate = round(_step_rate(scene, step, now or USUAL_STEP_RATE))
+        if not 1 <= rate <= _MOST_STEPS:
+            raise Refusal(f"Physics can take from 1 to {_MOST_STEPS:,} steps a second.")
         kit_schemas.write(scene, world, "PhysxSceneAPI", STEP_RATE, Sdf.ValueTypeNames.UInt, rate)
     return found
 

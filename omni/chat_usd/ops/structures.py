@@ -7,7 +7,7 @@ from pxr import Gf, Kind, Usd, UsdGeom
 
 from omni.chat_usd.ops import blueprints, edges, free_space, openings, placement, surfaces
 from omni.chat_usd.ops.adding import at_each_place
-from omni.chat_usd.ops.arguments import Count, Length, Prims, Seen, Words
+from omni.chat_usd.ops.arguments import Count, Extra, Length, Prims, Seen, Words
 from omni.chat_usd.ops.blueprints import Box, Piece
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import heading, level_axes, swing
@@ -328,7 +328,7 @@ def _check(structure: Structure, given: dict[str, object]) -> None:
 def build(
     scene: Scene,
     structure: Structure,
-    count: Count = 1,
+    count: Extra = 1,
     name: Words | None = None,
     width: Length | None = None,
     depth: Length | None = None,

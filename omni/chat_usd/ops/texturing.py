@@ -7,7 +7,7 @@ from typing import Literal
 
 from pxr import Sdf, Usd, UsdShade
 
-from omni.chat_usd.ops.arguments import Angle, Change, Prims, Things, Words
+from omni.chat_usd.ops.arguments import AngleChange, Change, Prims, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.look import is_only_light, require_surfaces
 from omni.chat_usd.usd import image_files, looks, materials, number_lists, textures, uvs, words
@@ -23,26 +23,32 @@ Channel = Literal["color", "normal", "roughness", "metallic", "opacity", "glow",
 _LIGHT_FILE = "inputs:texture:file"
 
 
+def _changed(changes: tuple[Amount, Amount] | None, now: tuple[float, ...]) -> tuple[float, ...]:
+    return (
+        tuple(change(part) for change, part in zip(changes, now, strict=True)) if changes else now
+    )
+
+
 @dataclass(frozen=True)
 class _Layout:
     """What a request says of a texture's placement. The rest is kept."""
 
-    tiling: tuple[float, ...] | None
+    tiling: tuple[Amount, Amount] | None
     size: Amount | None
-    offset: tuple[float, ...] | None
-    rotation: float | None
+    offset: tuple[Amount, Amount] | None
+    rotation: Amount | None
 
     def __bool__(self) -> bool:
         return (self.tiling, self.size, self.offset, self.rotation) != (None,) * 4
 
     def __call__(self, now: Placement) -> Placement:
         growth = self.size(1) if self.size else 1
-        if growth <= 0 or 0 in (tiling := self.tiling or now.tiling):
+        if growth <= 0 or 0 in (tiling := _changed(self.tiling, now.tiling)):
             raise Refusal("A texture's tiling cannot be zero, and its size must be above zero.")
         return Placement(
             plain([repeats / growth for repeats in tiling]),
-            plain(self.offset or now.offset),
-            plain(now.rotation if self.rotation is None else self.rotation),
+            plain(_changed(self.offset, now.offset)),
+            plain(now.rotation if self.rotation is None else self.rotation(now.rotation)),
         )
 
 
@@ -151,7 +157,7 @@ def set_texture(
     tiling: Words | None = None,
     size: Change | None = None,
     offset: Words | None = None,
-    rotation: Angle | None = None,
+    rotation: AngleChange | None = None,
 ) -> Prims:
     """Put on or swap an image, also on a dome light. tiling: repeats, "4" or "4 x 2".
 
@@ -159,9 +165,9 @@ def set_texture(
     textures of a material. A mesh with no UVs gets a box projection.
     """
     layout = _Layout(
-        number_lists.pair(tiling, "tiling") if tiling else None,
+        number_lists.pair_change(tiling, "tiling") if tiling else None,
         size,
-        number_lists.pair(offset, "offset") if offset else None,
+        number_lists.pair_change(offset, "offset") if offset else None,
         rotation,
     )
     if not file and not layout:

@@ -7,11 +7,13 @@ from omni.chat_usd.ops.arguments import Kind, Number, Prims, Time
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.stage_settings import in_the_root
 from omni.chat_usd.usd import quantities
+from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Refusal
 from omni.chat_usd.usd.quantities import Unit, number_text
 from omni.chat_usd.usd.scene import Scene
 
 Duration: TypeAlias = Annotated[float, Kind.TIME]  # A number of frames.
+DurationChange: TypeAlias = Annotated[Amount, Kind.TIME]
 Span: TypeAlias = Annotated[object, Kind.VALUE]  # A duration as it is written, for `frames_in`.
 
 USUAL_SECONDS = 2  # How long an animation lasts where nothing says.

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pxr import Gf, Sdf, Usd, UsdGeom
 
-from omni.chat_usd.ops.arguments import Angle, Count, Distance, Number, Prims, Seen, Time, Words
+from omni.chat_usd.ops.arguments import Distance, Extra, Prims, Seen, Steps, Time, Turn, Words
 from omni.chat_usd.ops.cameras import sole_camera
 from omni.chat_usd.ops.declaration import Answer, Aspect, look_up, operation
 from omni.chat_usd.ops.selection import on_the_stage
@@ -73,7 +73,7 @@ def frame(scene: Scene, things: Seen | None = None, side: Side | None = None) ->
 def orbit(
     scene: Scene,
     direction: Literal["left", "right", "up", "down"] = "right",
-    by: Angle | None = None,
+    by: Turn | None = None,
     around: Seen | None = None,
 ) -> Prims:
     """Take the user's view round what it looks at, or round a thing. No prim moves."""
@@ -120,7 +120,7 @@ def look_through(scene: Scene, things: Seen) -> Prims:
 
 
 @operation(touches=Aspect.NOTHING, examples={"back to where I was looking": "previous_view()"})
-def previous_view(scene: Scene, count: Count = 1) -> Prims:
+def previous_view(scene: Scene, count: Extra = 1) -> Prims:
     """Take the user's view back to where it was before the last move, or so many moves."""
     trail = scene.context.earlier_views
     if (steps := scene.navigation.steps_back + count) > len(trail):
@@ -212,7 +212,7 @@ def playback(
     scene: Scene,
     action: Playback | None = None,
     frame: Time | None = None,
-    step: Number | None = None,
+    step: Steps | None = None,
 ) -> Prims:
     """Play, pause or stop the timeline; go to a frame, or step so many frames on or back."""
     if (action, frame, step) == (None,) * 3:

@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from omni.chat_usd.usd import numerals
 from omni.chat_usd.usd.amount import Amount
-from omni.chat_usd.usd.errors import Question, ScriptError
+from omni.chat_usd.usd.errors import Question, Refusal, ScriptError
 from omni.chat_usd.usd.words import respelt
 
 
@@ -80,6 +80,11 @@ _MULTIPLES |= {"thrice": 3} | {f"{word}fold": n for word, n in NUMBER_WORDS.item
 MORE = "more bigger larger taller wider deeper longer thicker brighter higher heavier".split()
 MORE += ["faster", "stronger"]
 LESS = "less smaller shorter narrower thinner dimmer darker lower lighter slower weaker".split()
+_ADDED = "extra another additional".split()
+# What may stand beside an amount that is a step already: "2 m further", "by 15 degrees".
+_ONWARD = {*_ADDED, *"more further farther closer nearer higher lower deeper by up down".split()}
+_COMPARING = {*MORE, *LESS, *_ONWARD, "fewer"} - {"by", "up", "down"}
+_SCALING = ("double", "triple", "quadruple", "halve")  # "Twice" and "3x" may also count.
 # The two ends of a scale. "Less dim" is more, and "more dim" is less.
 _LOW = "dim dark faint dull weak small tiny short narrow thin slim shallow low slow".split()
 _HIGH = "bright strong intense big large huge tall long wide thick deep high heavy fast".split()
@@ -453,7 +458,7 @@ def _require_all_read(text: str, found: Quantity) -> None:
     for word in re.findall(r"\w+", rest):
         # A word after a bare number is what it counts.
         is_counted = word.isalpha() and found.unit is Unit.NONE
-        if not (is_counted or word in _BESIDE_AN_AMOUNT or word in _LOW or word in _HIGH):
+        if not (is_counted or word in (*_BESIDE_AN_AMOUNT, *_ADDED, *_LOW, *_HIGH)):
             raise Question(f'I do not understand "{word}" in "{text}". Can you give one amount?')
 
 
@@ -464,8 +469,50 @@ def _joined(argument: str) -> str:
     return whole if is_one else argument
 
 
+def _change_words(amount: object) -> set[str]:
+    """Those that make it depend on a present value. A bound, as "less than 2 m" is, has none."""
+    if not isinstance(amount, str) or not (found := mentioned(amount)):
+        return set()
+    first, text = found[0], _unlabelled(amount).lower()
+    before, after = (
+        re.findall("[a-z]+", part) for part in (text[: first.start], text[first.end :])
+    )
+    said = {word for last, word in itertools.pairwise(["", *after]) if last != "or"} & _COMPARING
+    if not {"than", "to"}.intersection(before):
+        said |= (_COMPARING | _ONWARD).intersection(before)
+    if first.unit is Unit.TIMES and (first.text.lower() in _SCALING or "as" in after):
+        said.add(first.text.lower())
+    return said
+
+
+def is_change(amount: object) -> bool:
+    """Whether its words say so. What a bare "half", "3x" or "20%" is, only its reader knows."""
+    return bool(_change_words(amount))
+
+
+def require_absolute(amount: object) -> None:
+    if is_change(amount):
+        raise Refusal(
+            f'"{amount}" is a change, and I cannot work from a present value here. '
+            "Give the value itself."
+        )
+
+
 def read(amount: object, *units: Unit) -> Quantity:
-    """One amount, which is bare or in one of the `units`."""
+    """One amount, which is bare or in one of the `units`. A change such as "15 more" is refused."""
+    require_absolute(amount)
+    return stated(amount, *units)
+
+
+def read_step(amount: object, *units: Unit) -> Quantity:
+    """As `read`, for how far to go or how many to add: "2 m further" and "3 more" are that much."""
+    if not _change_words(amount) <= _ONWARD:
+        require_absolute(amount)
+    return stated(amount, *units)
+
+
+def stated(amount: object, *units: Unit) -> Quantity:
+    """The "15" of "15 more" or of "15". Only for a caller that reads the other words itself."""
     amount = _joined(amount) if isinstance(amount, str) else amount
     found = mentioned(amount) if isinstance(amount, str) else []
     if isinstance(amount, str) and re.fullmatch(rf"an? {_UNIT}", amount, re.IGNORECASE):
@@ -485,7 +532,7 @@ def read(amount: object, *units: Unit) -> Quantity:
         raise ScriptError(f"{amount!r} cannot be given as {wanted}.")
     # "3 furlongs" must not pass for 3 metres.
     rest = str(amount)[found[0].start + len(found[0].text) :].split() if found[0].text else []
-    if units and found[0].unit is Unit.NONE and rest and rest[0].lower() not in MORE + LESS:
+    if units and found[0].unit is Unit.NONE and rest and rest[0].lower() not in _COMPARING:
         raise Question(f'I do not know the unit in "{amount}". Can you give it in another?')
     if isinstance(amount, str):
         _require_all_read(amount, found[0])
@@ -521,8 +568,8 @@ def per_second(speed: object, unit: Unit) -> float:
     return read(found[1], unit).value / {"min": 60, "h": 3600}.get(found[2], 1)
 
 
-def whole_number(amount: object) -> int:
-    value = read(amount, Unit.TIMES).value
+def whole_number(amount: object, is_step: bool = False) -> int:
+    value = (read_step if is_step else read)(amount, Unit.TIMES).value
     if value < 1 or not value.is_integer():
         raise ScriptError(f"{amount!r} is not a count. Give a whole number from 1, or none.")
     return int(value)
@@ -572,24 +619,39 @@ def is_amount(text: str) -> bool:
     return _unlabelled(text)[: found[0].start].strip().lower() in ("", "by", "to", "from", "about")
 
 
-def change(amount: object, absolute: Callable[[object], float]) -> Amount:
-    """From a present value to the new one: "2x", "30% less", "5 cm more", "a bit more" or "2 m"."""
+def sign_of(amount: object) -> int:
+    """1 for "5 more", "up 5" and "+5", -1 for their opposites, and 0 for "5" and "lower to 5"."""
     words = re.findall(r"^[-+]|[a-z]+", amount.lower()) if isinstance(amount, str) else []
     if "to" not in words:  # "Down 30%" is a change, and "down to 30%" is not.
-        words = [{"up": "more", "down": "less"}.get(word, word) for word in words]
+        words = [{"up": "more", "down": "less", "fewer": "less"}.get(w, w) for w in words]
+    elif mentioned(str(amount)) and not is_change(amount):
+        return 0
+    is_added = not {"+", "by", "plus", *_ADDED}.isdisjoint(words)
+    return -1 if "-" in words else way(" ".join(words)) or int(is_added)
+
+
+def change(amount: object, absolute: Callable[[object], float]) -> Amount:
+    """From a present value to the new one: "2x", "30% less", "5 cm more", "a bit more" or "2 m"."""
     require_clear_way(str(amount))
-    sign = -1 if "-" in words else way(" ".join(words)) or int(bool({"+", "by"} & set(words)))
+    sign = sign_of(amount)
     if (share := vagueness(amount)) is not None:
         return Amount(factor=(1 + share) ** (sign or 1))
-    quantity = read(amount, *Unit)
+    quantity = stated(amount, *Unit)
     size = abs(quantity.value)
     if quantity.unit is Unit.PERCENT or (quantity.unit is Unit.TIMES and size < 1):
         part = size / 100 if quantity.unit is Unit.PERCENT else size
         return Amount(factor=1 + sign * part if sign else part)
     if quantity.unit is Unit.TIMES:
         return Amount(factor=size ** (sign or 1))
-    given = absolute(amount)
-    return Amount(sign * abs(given), 1) if sign else Amount(given)
+    return Amount(sign * abs(absolute(quantity.text)), 1) if sign else Amount(absolute(amount))
+
+
+def signed_change(amount: object, absolute: Callable[[object], float]) -> Amount:
+    """As `change`, for a value that may be below zero: "-45" is that value."""
+    text = str(amount)
+    if text.startswith(("-", "−")) and "%" not in text:
+        return Amount(absolute(amount))
+    return change(amount, absolute)
 
 
 def number_text(value: float) -> str:

@@ -202,7 +202,7 @@ def _split(written: object) -> tuple[float, _Unit | None]:
                 return math.radians(quantities.read(number, quantities.Unit.DEGREE).value), unit
             # Read with a unit, which tells a decimal comma from a mark of thousands.
             return quantities.read(f"{number} m", quantities.Unit.METRE).value, unit
-    plain = quantities.read(written, *quantities.Unit)
+    plain = quantities.stated(written, *quantities.Unit)
     if plain.unit in (quantities.Unit.NONE, quantities.Unit.STAGE_UNIT):
         return plain.value, None
     bases = {"METRE": "m", "DEGREE": "deg", "KILOGRAM": "kg", "SECOND": "s"}
@@ -226,7 +226,12 @@ def measures(written: object, dimension: Dimension) -> bool:
 
 
 def in_stage_units(stage: Usd.Stage, written: object, dimension: Dimension) -> float:
-    """The number that an attribute holds for the amount."""
+    """The number that an attribute holds for the amount, which must be no change."""
+    quantities.require_absolute(written)
+    return _size(stage, written, dimension)
+
+
+def _size(stage: Usd.Stage, written: object, dimension: Dimension) -> float:
     *others, last = dimension.value
     choices = f"{', '.join(others)} or {last}" if others else last
     name = dimension.name.lower().replace("_", " ")
@@ -256,9 +261,9 @@ def change(stage: Usd.Stage, written: object, dimension: Dimension) -> Amount:
         return Amount(in_stage_units(stage, written, dimension))
     if not has_unit(written):
         return quantities.change(written, lambda each: in_stage_units(stage, each, dimension))
-    size = in_stage_units(stage, written, dimension)
-    sign = quantities.way(written) or int(written.startswith(("+", "by ")))
-    return Amount(sign * size, 1) if sign else Amount(size)
+    if sign := quantities.sign_of(written):
+        return Amount(sign * _size(stage, written, dimension), 1)
+    return Amount(in_stage_units(stage, written, dimension))
 
 
 def has_unit(written: str) -> bool:

@@ -104,6 +104,7 @@ def read(scene: Scene, attribute: Usd.Attribute, written: Any) -> Any:
     if isinstance(written, str):
         if kind.role == Sdf.ValueRoleNames.Color and (colour := colours.parse(written)):
             return (*colour, 1.0)[: _size(zero)]
+        quantities.require_absolute(written)
         written = numbers_in(written) or written
     if isinstance(written, list | tuple):
         return [absolute(scene, attribute, p) if isinstance(p, str) else p for p in written]
@@ -134,9 +135,11 @@ def truth(name: str, value: object) -> bool:
 
 
 def _number(name: str, zero: Any, value: Any, present: Any) -> Any:
+    if isinstance(value, str):
+        value = quantities.signed_change(value, lambda each: quantities.read(each).value)
+    if isinstance(value, Amount) and value.factor and present is None:
+        raise Refusal(f"{name} has no value yet to change. Give the value itself.")
     number = value(present or 0) if callable(value) else value
-    if isinstance(number, str):
-        number = quantities.read(number).value
     if isinstance(number, bool) or not isinstance(number, int | float) or math.isnan(number):
         raise Refusal(f'{name} needs a number, and not "{value}".')
     if not isinstance(zero, int):

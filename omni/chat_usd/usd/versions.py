@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 from omni.chat_usd.usd import addresses, words
 from omni.chat_usd.usd.errors import NoMatch, Refusal
+from omni.chat_usd.usd.quantities import require_absolute
 
 Step: TypeAlias = Literal["latest", "next", "previous"]
 _MARK = re.compile(r"(?:(?<![a-zA-Z])[vV]|(?<=[a-z])V)(?:er(?:sion)?_?)?(\d+)")
@@ -58,6 +59,7 @@ def published(address: str) -> tuple[int, list[int]]:
 def other(address: str, version: object = None, step: Step | None = None) -> str:
     """The address of a numbered version, or of the latest, next or previous one on disk."""
     parts, digits = _split(address)
+    require_absolute(version)
     numbers = re.findall(r"\d+", str(version))
     if not step and len(numbers) != 1:
         raise Refusal(f'"{version}" is no version. Give its number, or latest, next or previous.')

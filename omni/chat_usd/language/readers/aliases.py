@@ -1,13 +1,16 @@
 """What people take for an attribute, and another operation sets: a variant, a mass, a look."""
 
+from functools import partial
 from typing import Any
 
 from pxr import Usd, UsdGeom, UsdPhysics
 
+from omni.chat_usd.language import amounts
 from omni.chat_usd.language.binding import perform
 from omni.chat_usd.language.readers import variants
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.attributes import set_attribute
+from omni.chat_usd.ops.cameras import FieldOfView, set_camera
 from omni.chat_usd.usd import geometry, looks, quantities, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.scene import Scene, subtree
@@ -28,10 +31,10 @@ _SURFACE = {"friction": "friction"} | dict.fromkeys(
 
 def _of_a_camera(scene: Scene, prim: Usd.Prim, said: str, value: Any) -> Prims | None:
     if said in ("fov", "field of view"):
-        angle = quantities.read(value, quantities.Unit.DEGREE).value
-        return perform(scene, "set_camera", prim, f"{angle:f} degrees")
+        angle = quantities.change(value, partial(amounts.degrees, scene))
+        return set_camera(scene, [prim], FieldOfView(angle))
     if (end := said.split()[0]) in ("near", "far"):
-        length, same = scene.attribute_length(value), Amount(factor=1)
+        length, same = quantities.signed_change(value, scene.attribute_length), Amount(factor=1)
         ends = (length, same) if end == "near" else (same, length)
         return set_attribute(scene, [prim], "clippingRange", ends)
     return None

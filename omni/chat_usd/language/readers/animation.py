@@ -1,5 +1,6 @@
 """The words for the times, ways and speeds of an animation, and for the ends of the timeline."""
 
+from functools import partial
 from typing import Any
 
 from omni.chat_usd.language import amounts, binding, places
@@ -22,6 +23,7 @@ def _take_times(scene: Scene, written: dict[str, Any]) -> dict[str, Any]:
     start, end, duration = (written.pop(name, None) for name in ("start", "end", "duration"))
     for given in (start, end, duration):
         if len(ends := quantities.mentioned(str(given))) == 2:  # Such as "frames 1 to 48".
+            quantities.require_absolute(given)
             unit = " s" if ends[1].unit is Unit.SECOND else ""
             start, end, duration = f"{ends[0].value:f}{unit}", ends[1].text, None
     times = {}
@@ -86,9 +88,14 @@ def _animate_spin(
 @binding.reads(retiming.retime)
 def _retime(scene: Scene, **written: Any) -> Prims:
     """A delay and a duration are not counted from the start of the timeline, as a time is."""
-    spans = {name: written.pop(name) for name in ("delay", "duration") if name in written}
+    delay, duration = written.pop("delay", None), written.pop("duration", None)
     given = binding.typed(scene, retiming.retime, **written)
-    given |= {name: amounts.frames(scene, span) for name, span in spans.items()}
+    if quantities.is_change(delay):
+        delay = quantities.read_step(delay, Unit.FRAME, Unit.SECOND).text
+    if delay is not None:
+        given["delay"] = amounts.frames(scene, delay)
+    if duration is not None:
+        given["duration"] = quantities.signed_change(duration, partial(amounts.frames, scene))
     return retiming.retime(scene, **given)
 
 
@@ -96,6 +103,8 @@ def _timeline_end(scene: Scene, time: Written, now: float, origin: float, rate: 
     """Either end of the timeline: at a time, or changed by "4 seconds more" or "twice as long"."""
     said = [_SHIFTS.get(word, word) for word in words.split(str(time))]
     ways = {"more", "less", "longer", "shorter"}.intersection(said)
+    if not ways and quantities.is_change(time) and (sign := quantities.sign_of(time)):
+        ways = {"more" if sign > 0 else "less"}
     found = quantities.mentioned(str(time))
     is_share = any(amount.unit in (Unit.TIMES, Unit.PERCENT) for amount in found)
     if len(found) != 1 or not (ways or is_share or str(time).startswith(("+", "by "))):
@@ -118,7 +127,8 @@ def _set_timeline(
     stage, given = scene.stage, {}
     opening, rate = stage.GetStartTimeCode(), stage.GetTimeCodesPerSecond()
     if fps is not None:
-        given["fps"] = rate = quantities.read(fps, Unit.FRAME).value
+        change = quantities.signed_change(fps, lambda each: quantities.read(each, Unit.FRAME).value)
+        given["fps"] = rate = change(stage.GetFramesPerSecond())
     if start is not None:
         given["start"] = opening = _timeline_end(scene, start, opening, 0, rate)
     if end is not None:

@@ -1,16 +1,17 @@
-"""The phrases of `paint` and `set_camera` that say more than their annotations read."""
+"""The phrases of looks and of `set_camera` that say more than their annotations read."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pxr import Usd, UsdGeom
 
-from omni.chat_usd.language import binding
+from omni.chat_usd.language import amounts, binding
 from omni.chat_usd.language.amounts import Written
 from omni.chat_usd.language.readers import lighting, matching, styling, variants
 from omni.chat_usd.language.readers.styling import WrittenColour
 from omni.chat_usd.language.resolver import Things, claim
-from omni.chat_usd.ops import cameras, look
+from omni.chat_usd.ops import cameras, look, material_binding
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.usd import colours, quantities, words
 from omni.chat_usd.usd.amount import Amount
@@ -96,6 +97,16 @@ def _paint(
     return look.paint(scene, prims, material=source, **given)
 
 
+@binding.reads(material_binding.add_material)
+def _add_material(scene: Scene, **written: Any) -> Prims:
+    """Only a copy has values to change."""
+    if "like" not in written:
+        for key in _QUALITIES:
+            quantities.require_absolute(written.get(key))
+    given = binding.typed(scene, material_binding.add_material, **written)
+    return material_binding.add_material(scene, **given)
+
+
 def _millimetres(amount: object) -> float:
     quantity = quantities.read(amount, Unit.METRE)
     return quantity.value * (1000 if quantity.unit is Unit.METRE else 1)
@@ -104,7 +115,9 @@ def _millimetres(amount: object) -> float:
 def lens_of(scene: Scene, lens: object, prims: Prims) -> cameras.Lens:
     """The argument of `set_camera`. `prims` is empty for a camera that is yet to be made."""
     if (angle := quantities.mentioned(str(lens))[-1:]) and angle[0].unit is Unit.DEGREE:
-        return cameras.FieldOfView(angle[0].value)
+        if not quantities.is_change(lens):
+            return cameras.FieldOfView(Amount(angle[0].value))
+        return cameras.FieldOfView(quantities.change(lens, partial(amounts.degrees, scene)))
     if isinstance(lens, str) and not lens.startswith(("the ", "/")):
         kinds = (_LENSES[word] for word in words.split(lens) if word in _LENSES)
         lens = " ".join(_ZOOM.get(word, word) for word in lens.split() if word != "zoom")

@@ -26,7 +26,7 @@ def _add_reference(
 ) -> Prims:
     """ "A van instead of the bus" picks a variant, if the bus has one by that name."""
     name, found = name_and_places(scene, name, where)
-    file, number = str(file), amounts.count(scene, count)
+    file, number = str(file), amounts.extra(scene, count)
     options = (payload, prim_path, units, up_axis)
     olds = [place.prim("instead_of") for place in found]
     varied = [old for old in olds if old and variants.offers(old, file)]

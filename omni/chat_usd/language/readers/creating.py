@@ -72,7 +72,7 @@ def _add(
         sizes |= _lengths(scene, shape, key, amount)
     if shape == "plane" and matching.model_in(written["size"]):
         sizes.pop("height", None)
-    number = amounts.count(scene, count)
+    number = amounts.extra(scene, count)
     tint, source = styling.colour_and_material(scene, color, material)
     return add_shapes.add(
         scene, shape, number, name, **sizes, color=tint, material=source, where=where
@@ -109,7 +109,7 @@ def _add_light(
     **where: Any,
 ) -> Prims:
     name, found = name_and_places(scene, name, where)
-    number = amounts.count(scene, count)
+    number = amounts.extra(scene, count)
     target = _aim(scene, aim, where, found[0], places.goal)
     settings = lighting.settings(scene, [], intensity, color, temperature)
     if color is not None and "instead_of" in where:

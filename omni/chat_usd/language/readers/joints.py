@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pxr import Usd, UsdPhysics
@@ -13,6 +14,7 @@ from omni.chat_usd.ops import joints
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.joints import is_slider
 from omni.chat_usd.usd import quantities, words
+from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Ambiguity, NoMatch, Refusal, StageError
 from omni.chat_usd.usd.quantities import Unit
 from omni.chat_usd.usd.scene import Scene, paths_of
@@ -20,6 +22,7 @@ from omni.chat_usd.usd.scene import Scene, paths_of
 _SLIDING = frozenset(words.stems("slider slide sliding prismatic linear"))
 _TURNING = frozenset(words.stems("hinge revolute rotary pivot"))
 _OF_ANY_JOINT = frozenset(words.stems("the a s of on for its joint travel range limit swing"))
+_SHARES = (Unit.TIMES, Unit.PERCENT)
 _EITHER_WAY = re.compile(r"(?:plus (?:or )?minus|\+/?-|±) ?(.+)|(.+) (?:either|each) (?:way|side)")
 
 
@@ -66,35 +69,60 @@ def find_joints(scene: Scene, things: Things, slides: bool | None = None) -> Pri
     return list(dict.fromkeys(found))
 
 
-def _limit(scene: Scene, joint: Usd.Prim, written: Any) -> float | None:
+def _limit(scene: Scene, joint: Usd.Prim, written: Any) -> Amount | None:
     if written is None:
         return None
-    unit = quantities.read(written, *Unit).unit
+    unit = quantities.stated(written, *Unit).unit
     if is_slider(joint):
-        if unit not in (Unit.NONE, Unit.METRE, Unit.STAGE_UNIT):
+        if unit not in (Unit.NONE, Unit.METRE, Unit.STAGE_UNIT, *_SHARES):
             raise Refusal(f"{joint.GetPath()} is a slider, and needs a length.")
-        return amounts.metres(scene, written)
-    if unit in (Unit.METRE, Unit.STAGE_UNIT):
+    elif unit in (Unit.METRE, Unit.STAGE_UNIT):
         raise Refusal(f"{joint.GetPath()} is a hinge, and needs an angle.")
-    return quantities.read(written, Unit.DEGREE).value
+    absolute = partial(amounts.metres if is_slider(joint) else amounts.degrees, scene)
+    if _is_change(written):
+        return quantities.signed_change(written, absolute)
+    return Amount(absolute(written))  # In "-45 to +45" the plus is only a sign.
+
+
+def _is_change(written: object) -> bool:
+    is_share = any(amount.unit in _SHARES for amount in quantities.mentioned(str(written)))
+    return is_share or quantities.is_change(written)
+
+
+def _ends(low: object, high: object) -> tuple[object, object]:
+    """With "45 either way" as two ends, and a unit that is for both on each."""
+    if either_way := _EITHER_WAY.search(str(low if high is None else high)):
+        reach = either_way[1] or either_way[2]
+        if not _is_change(reach):
+            return f"-{reach}", reach
+        if quantities.stated(reach, *Unit).unit in _SHARES:
+            return reach, reach
+        change = quantities.stated(reach, *Unit).text
+        if not (sign := quantities.sign_of(reach)):
+            quantities.require_absolute(reach)
+        wider = f"{change} less", f"{change} more"
+        return wider if sign > 0 else wider[::-1]
+    if _is_change(low) or _is_change(high):
+        return low, high
+    if low == high and quantities.read(high, *Unit).value > 0:  # Only zero locks a joint.
+        low = f"-{high}"
+    # In "from 0 to 40 cm" and "-20 to 40 cm" the unit is for both.
+    if None not in (low, high) and len(both := quantities.sides(f"{low} to {high}")) == 2:
+        low, high = both
+    given = [amount for amount in (low, high) if amount is not None]
+    if any("rad" in str(amount) for amount in given):
+        bare = [n for n in given if quantities.read(n, *Unit).unit is Unit.NONE]
+        low, high = (f"{n} rad" if n in bare else n for n in (low, high))
+    return low, high
 
 
 @binding.reads(joints.limit_joint)
 def _limit_joint(scene: Scene, things: Things, low: object = None, high: object = None) -> Prims:
     if low is None and high is None:
         return joints.limit_joint(scene, [])  # It says what is missing.
-    if either_way := _EITHER_WAY.search(str(low if high is None else high)):
-        low, high = f"-{either_way[1] or either_way[2]}", either_way[1] or either_way[2]
-    elif low == high and quantities.read(high, *Unit).value > 0:  # Only zero locks a joint.
-        low = f"-{high}"
-    # In "from 0 to 40 cm" and "-20 to 40 cm" the unit is for both.
+    low, high = _ends(low, high)
     given = [amount for amount in (low, high) if amount is not None]
-    if len(given) == 2 and len(both := quantities.sides(f"{low} to {high}")) == 2:
-        low, high = given = list[object](both)
-    if any("rad" in str(amount) for amount in given):
-        bare = [n for n in given if quantities.read(n, *Unit).unit is Unit.NONE]
-        low, high = (f"{n} rad" if n in bare else n for n in (low, high))
-    units = {quantities.read(amount, *Unit).unit for amount in given} - {Unit.NONE}
+    units = {quantities.stated(amount, *Unit).unit for amount in given} - {Unit.NONE, *_SHARES}
     found = find_joints(scene, things, Unit.DEGREE not in units if units else None)
     # A bare number is metres for a slider and degrees for a hinge.
     sliders = paths_of([joint for joint in found if is_slider(joint)])

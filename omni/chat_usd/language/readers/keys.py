@@ -28,7 +28,7 @@ def _pose_or_visibility(
     if axes := translation.axes_named(attribute, prim):
         return TRANSLATE, translation.coordinates(scene, axes, value)
     if name == "rotation":
-        return "rotation", turning.degrees(value)
+        return "rotation", turning.bearing(value)
     if name == "scale" or (name == "size" and not prim.HasAttribute(name)):
         return "scale", amounts.change(scene, value)(1)
     if name in ("visibility", "visible") and prim.IsA(UsdGeom.Imageable):

@@ -52,7 +52,7 @@ def _coefficient(scene: Scene, written: Written) -> Amount:
         return Amount(_LEVELS[str(written)])
     if quantities.vagueness(written) is not None:
         return Amount(factor=amounts.change(scene, written).factor, measure=contact.WITHIN_RANGE)
-    given = quantities.read(written, *Unit)
+    given = quantities.stated(written, *Unit)
     if given.unit is Unit.PERCENT and given.text == written:
         return Amount(given.value / 100)
     return amounts.change(scene, written)

@@ -63,17 +63,20 @@ def share(amount: Written, quality: str) -> Amount:
     if quantities.compared_quality(text) not in ("", quality):
         raise Question(f'Does "{amount}" mean a higher value or a lower one?')
     amount = amount.replace(quality, "").strip() if isinstance(amount, str) else amount
-    relative = bool({*quantities.MORE, *quantities.LESS}.intersection(text.split()))
-    sign = -1 if set(quantities.LESS).intersection(text.split()) else 1
+    sign = 0 if text.startswith("-") else quantities.sign_of(amount)
     if (vague := quantities.vagueness(amount)) is not None:
-        return Amount(sign * vague * 0.6, 1)
-    quantity = quantities.read(amount, Unit.PERCENT, Unit.TIMES)
-    if quantity.unit is Unit.TIMES and quantity.value > 1:
-        return Amount(factor=quantity.value**sign)
+        return Amount((sign or 1) * vague * 0.6, 1)
+    quantity = quantities.stated(amount, Unit.PERCENT, Unit.TIMES)
+    # "Half transparent" is a level, but nobody calls a thing "half rough".
+    is_level = quantity.value <= 1 and quality != "rough" and not quantities.is_change(amount)
+    if quantity.unit is Unit.TIMES and not is_level:
+        return quantities.change(amount, lambda each: quantities.read(each).value)
+    if not sign:
+        quantities.require_absolute(amount)
     value = quantity.value / (100 if quantity.unit is Unit.PERCENT else 1)
     if not 0 <= value <= 1:
         raise Refusal(f"{amount} is out of range: it must be from 0 to 1, or a percentage.")
-    return Amount(sign * value, 1) if relative else Amount(value)
+    return Amount(sign * value, 1) if sign else Amount(value)
 
 
 def _looks(scene: Scene, prim: Usd.Prim) -> set[looks.Look]:

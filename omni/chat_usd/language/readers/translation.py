@@ -32,6 +32,7 @@ def _coordinate(scene: Scene, written: Any) -> Amount:
 def coordinates(scene: Scene, axes: tuple[int, ...], value: Any) -> list[Amount]:
     """All three, for `attributes.translated`. Those that are not among the `axes` stay."""
     if isinstance(value, str) and len(axes) > 1:
+        quantities.require_absolute(value)
         value = quantities.coordinates(value)
     written = [value] if isinstance(value, str | int | float) else list(value)
     if len(written) != len(axes):

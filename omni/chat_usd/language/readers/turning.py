@@ -16,6 +16,7 @@ from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.directions import DIRECTIONS
 from omni.chat_usd.ops.places import Goal
 from omni.chat_usd.usd import quantities, words
+from omni.chat_usd.usd.errors import Refusal
 from omni.chat_usd.usd.quantities import Unit
 from omni.chat_usd.usd.scene import Scene, outermost
 
@@ -33,8 +34,16 @@ def degrees(angle: object) -> float:
         return 180.0
     if (share := quantities.vagueness(angle)) is not None:
         return share * _VAGUE_TURN
-    quantity = quantities.read(angle, Unit.DEGREE, Unit.TIMES)
+    quantity = quantities.read_step(angle, Unit.DEGREE, Unit.TIMES)
     return quantity.value * (360 if quantity.unit is Unit.TIMES else 1)
+
+
+def bearing(angle: object) -> float:
+    """An angle to end at, which "15 degrees more" is not."""
+    quantities.require_absolute(angle)
+    if quantities.vagueness(angle) is not None:
+        raise Refusal(f'"{angle}" is no angle to end at. Give one in degrees.')
+    return degrees(angle)
 
 
 def _other_than_itself(around: Things | None) -> Things | None:
@@ -74,7 +83,7 @@ def _rotate(
         return _face(scene, things, to)
     prims = outermost(claim(scene, things))
     if to is not None:
-        to = tuple(map(degrees, to)) if isinstance(to, tuple | list) else degrees(to)
+        to = tuple(map(bearing, to)) if isinstance(to, tuple | list) else bearing(to)
     if (around := _other_than_itself(around)) is None:
         return rotating.rotate(scene, prims, degrees(by), axis, to, local=local)
     for some, goal in _by_goal(scene, prims, around):

@@ -108,13 +108,14 @@ def _can_be_copied_over(wanted: Sdf.Spec | None, present: Sdf.AttributeSpec | No
 
 def _excerpt(source: Sdf.Layer, differences: Differences) -> Sdf.Layer:
     excerpt = Sdf.Layer.CreateAnonymous(".usda")
-    for path in filter(source.GetObjectAtPath, differences.specs):
-        ensure_prim(excerpt, path.GetParentPath())
-        Sdf.CopySpec(source, path, excerpt, path)
-    for path, keys in differences.fields.items():
-        ensure_prim(excerpt, path)
-        if source.GetPrimAtPath(path):
-            _set_fields(source, excerpt, path, keys)
+    with Sdf.ChangeBlock():  # Else each spec is a notice to all who listen to layers.
+        for path in filter(source.GetObjectAtPath, differences.specs):
+            ensure_prim(excerpt, path.GetParentPath())
+            Sdf.CopySpec(source, path, excerpt, path)
+        for path, keys in differences.fields.items():
+            ensure_prim(excerpt, path)
+            if source.GetPrimAtPath(path):
+                _set_fields(source, excerpt, path, keys)
     return excerpt
 
 

@@ -84,7 +84,7 @@ def _spec_moves(layer: Sdf.Layer, moves: Mapping[Sdf.Path, Sdf.Path]) -> dict[Sd
     """The same moves for one layer's specs. One in an ancestor's variant stays in that variant."""
     found = {}
     for old, new in moves.items():
-        for place in filter(Sdf.Path.IsPrimPath, places_of(layer, old)):
+        for place in filter(Sdf.Path.IsPrimPath, places_of(layer, [old])):
             variant = next(
                 filter(Sdf.Path.IsPrimVariantSelectionPath, place.GetAncestorsRange()), None
             )

@@ -143,8 +143,8 @@ class Links:
                 self._walks[name] = chunks.LayerWalk(self._stage, layer, [ROOT])
                 continue
             self._walks[name] = walks[name]
-            walks[name].pending += (at for path in subtrees for at in places_of(layer, path))
-            for place in (at for path in spots for at in places_of(layer, path)):
+            walks[name].pending += places_of(layer, subtrees)
+            for place in places_of(layer, spots):
                 self._read_spec(layer, place)
         for walk in list(self._walks.values()):
             while walk.pending and walk.layer:

@@ -13,13 +13,20 @@ def variant_specs(spec: Sdf.PrimSpec) -> list[Sdf.PrimSpec]:
     return [variant.primSpec for group in spec.variantSets for variant in group.variants]
 
 
-def places_of(layer: Sdf.Layer, path: Sdf.Path) -> list[Sdf.Path]:
-    """The specs that a layer has for a path of the stage: as it is, and inside variants."""
-    places = [ROOT]
-    for prefix in path.GetPrefixes():
-        places = [place.AppendElementString(prefix.elementString) for place in places]
-        places = list(filter(layer.GetObjectAtPath, places))
-        if not prefix.IsPropertyPath():
+def places_of(layer: Sdf.Layer, paths: Iterable[Sdf.Path]) -> list[Sdf.Path]:
+    """The specs that a layer has for paths of the stage: as they are, and inside variants."""
+    known = {ROOT: [ROOT]}  # Many paths have the same ancestors.
+    return [place for path in paths for place in _places(layer, path, known)]
+
+
+def _places(
+    layer: Sdf.Layer, path: Sdf.Path, known: dict[Sdf.Path, list[Sdf.Path]]
+) -> list[Sdf.Path]:
+    if (places := known.get(path)) is None:
+        parents, element = _places(layer, path.GetParentPath(), known), path.elementString
+        wanted = (parent.AppendElementString(element) for parent in parents)
+        places = known[path] = list(filter(layer.GetObjectAtPath, wanted))
+        if not path.IsPropertyPath():
             for place in places:
                 places += [variant.path for variant in variant_specs(layer.GetPrimAtPath(place))]
     return places

@@ -4,6 +4,7 @@ import colorsys
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from omni.chat_usd.usd import quantities, words
 
@@ -229,12 +230,16 @@ def family(rgb: Sequence[float]) -> str:
     return "brown" if name == "orange" and value < 0.75 else name
 
 
+@cache
+def _exact_names() -> dict[str, Rgb]:
+    names = (shade + name for shade in ("", "light ", "dark ", "warm ", "cool ") for name in NAMED)
+    return {name: rgb for name in names if (rgb := _from_text(name))}
+
+
 def describe(rgb: Sequence[float]) -> str:
-    for shade in ("", "light ", "dark ", "warm ", "cool "):
-        for name in NAMED:
-            known = _from_text(shade + name)
-            if known and all(abs(a - b) < 1e-4 for a, b in zip(known, rgb, strict=True)):
-                return shade + name
+    for name, known in _exact_names().items():
+        if all(abs(a - b) < 1e-4 for a, b in zip(known, rgb, strict=True)):
+            return name
     is_grey = min(rgb) > _DARKEST_GREY and max(rgb) < 1.3 * min(rgb)
     return "dark grey" if is_grey and family(rgb) == "black" else family(rgb)
 

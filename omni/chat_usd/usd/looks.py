@@ -117,7 +117,9 @@ def look_of(scene: Scene, part: Usd.Prim) -> Look:
 
 def painted_parts(root: Usd.Prim, limit: int | None = None) -> list[Usd.Prim]:
     """The prims that give `root` its look: its surfaces, else its lights, else itself."""
-    if root.IsA(UsdShade.Material) or root.IsA(UsdGeom.Subset):
+    # A walk takes ten times as long as this test, even over one prim.
+    is_bare = Usd.Prim.IsA(root, _GPRIM) and not Usd.Prim.GetFilteredChildren(root, EVERYWHERE)
+    if is_bare or root.IsA(UsdShade.Material) or root.IsA(UsdGeom.Subset):
         return [root]
     surfaces = list(islice(filter(is_paintable, subtree(root)), limit))
     return surfaces or list(islice(filter(is_light, subtree(root)), limit))
@@ -137,8 +139,7 @@ def materials_of_each(prims: Sequence[Usd.Prim]) -> list[list[Usd.Prim]]:
     owners: list[int] = []
     parts: list[Usd.Prim] = []
     for owner, prim in enumerate(prims):
-        is_bare = not Usd.Prim.GetFilteredChildren(prim, EVERYWHERE) and Usd.Prim.IsA(prim, _GPRIM)
-        own = [prim] if is_bare else painted_parts(prim)
+        own = painted_parts(prim)
         parts += own
         owners += [owner] * len(own)
     bound: list[Usd.Prim | None] = [None] * len(parts)

@@ -15,8 +15,8 @@ RECORDS = {
     "Pumps/Pump_1": {"plc:pressure": 4.1, "status": "ON_HOLD", "online": True, "assetTag": "A"},
     "Pumps/Pump_2": {"plc:pressure": 2.0, "status": "running", "online": True, "assetTag": ""},
     "Pumps/Pump_3": {"pressureLimit": 9.0, "status": "running", "online": True},
-    "Robot_1/Cell": {"charge": 0.15, "level": 15.0},
-    "Robot_2/Cell": {"charge": 0.8, "level": 80.0},
+    "Robot_1/Cell": {"charge": 0.15, "batteryPct": 15.0, "level": 15.0},
+    "Robot_2/Cell": {"charge": 0.8, "batteryPct": 80.0, "level": 80.0},
     "Robot_2/Spare": {"level": 5.0},
 }
 
@@ -47,6 +47,7 @@ def stage(tmp_path):
         ("pumps [owner = stores]", "Pump_4"),
         ("pumps [height > 150 cm]", "Pump_4"),
         ("the robots [charge < 20%]", "Robot_1"),
+        ("the robots [battery < 20%]", "Robot_1"),
         ("the cells [level < 20%]", "Cell"),
     ],
 )
@@ -76,5 +77,7 @@ def test_what_it_cannot_settle_changes_nothing(stage, phrase, error, cause):
 
 def test_an_edit_and_a_count_take_it(stage):
     editor = Editor(stage)
-    assert [*editor.run('hide("the pumps [pressure > 4]")').changed] == ["/World/Pumps/Pump_1"]
+    hidden = editor.run('hide("the pumps [pressure > 4]")')
+    assert hidden.changed == ["/World/Pumps/Pump_1"]
+    assert hidden.description.count("I went by plc:pressure.") == 1
     assert "the count is 0" in editor.run('count("pumps [pressure > 9]")').answers[0]

@@ -18,7 +18,7 @@ from omni.chat_usd.ops import OPERATIONS
 from omni.chat_usd.processes.child import ChildError
 
 # The chance of the whole answer that is needed to act on it: see docs/performance.md.
-SURE, SURE_DESPITE_THE_CHECK, SURE_TO_REMOVE = 0.5, 0.75, 0.85
+SURE, SURE_DESPITE_THE_CHECK, SURE_TO_REMOVE = 0.6, 0.75, 0.85
 SURE_OF_TALK, SURE_OF_A_WINDOW = 0.1, 0.3  # Neither edits anything.
 WORTH_SHOWING = 0.05  # A program that is less likely is not even offered.
 _WEIGHT_OF_CANNOT = 1 / 3  # Any jargon makes it a little likely that the library falls short.

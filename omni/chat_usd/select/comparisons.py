@@ -69,7 +69,9 @@ def _fields_of(scene: Scene, prims: Iterable[Usd.Prim]) -> dict[Usd.Prim, tuple[
 def _meant(name: str, held: Iterable[tuple[Field, ...]]) -> set[Field]:
     """One field, or its namesakes in other namespaces, as a drive has for each axis."""
     scores = fields.scored(name, tuple({field for each in set(held) for field in each}))
-    best = fields.best({field: n for field, n in scores.items() if n > linker.MODIFIER})
+    # A part of a name will do for the user's own attribute, as "battery" for `batteryPct`.
+    fitting = {f: n for f, n in scores.items() if n > linker.MODIFIER or f.is_authored}
+    best = fields.best({field: n for field, n in fitting.items() if n >= linker.MODIFIER})
     if len(ends := {field.title.rpartition(":")[2] for field in best}) > 1:
         raise Question(f"Which attribute: {words.listed(sorted(ends), 'or')}?")
     titles = {field.title for field in best}
@@ -87,6 +89,9 @@ def _recorded(scene: Scene, prims: Sequence[Usd.Prim], name: str) -> Values:
             if kept := [value for value in read if value is not None and value != ""]:
                 values[prim] = kept
         if values:
+            others = sorted({field.title for field in meant} - {name})
+            if others and (note := f"I went by {words.listed(others)}.") not in scene.notes:
+                scene.notes.append(note)
             return values
     raise NoMatch(f'None of them has an attribute "{name}" with a value.')
 

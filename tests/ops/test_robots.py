@@ -106,6 +106,13 @@ def test_a_drive_is_held_in_the_units_of_the_stage(run, value, unit):
     assert value(f"{elbow}:targetVelocity") == pytest.approx(60)
 
 
+def test_of_a_link_and_a_joint_with_one_name_the_joint_is_driven(stage, run, value):
+    UsdPhysics.RevoluteJoint.Define(stage, f"{ROBOT}/wrist_2_joint")
+    stage.DefinePrim(f"{ROBOT}/wrist_2_link", "Cube")
+    run('drive("wrist_2", stiffness=7)')
+    assert value(f"{ROBOT}/wrist_2_joint.drive:angular:physics:stiffness") == 7
+
+
 @pytest.mark.parametrize("things", ["the robot", "all the joints"])
 def test_every_joint_that_moves_is_driven(stage, run, value, things):
     run(f'drive("{things}", stiffness=200, mode="acceleration"); drive("elbow", stiffness="twice")')

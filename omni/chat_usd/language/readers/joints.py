@@ -10,7 +10,7 @@ from pxr import Usd, UsdPhysics
 from omni.chat_usd.language import amounts, binding, resolver
 from omni.chat_usd.language.place_phrases import ground
 from omni.chat_usd.language.resolver import Things
-from omni.chat_usd.ops import joints
+from omni.chat_usd.ops import articulations, joints
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.joints import is_slider
 from omni.chat_usd.usd import quantities, words
@@ -34,14 +34,32 @@ def _add_joint(scene: Scene, to: Any = None, **written: Any) -> Prims:
     return joints.add_joint(scene, **given)
 
 
+def _only_joint(scene: Scene, doubt: Ambiguity) -> Prims:
+    """Of `wrist_link` and `wrist_joint`, only one has limits or a drive."""
+    offered = scene.prims(doubt.candidates)
+    own = [prim for prim in offered if prim.IsA(UsdPhysics.Joint)]
+    return own if offered[1:] and len(own) == 1 else []
+
+
+@binding.reads(articulations.drive)
+def _drive(scene: Scene, things: Things, **written: Any) -> Prims:
+    try:
+        prims = resolver.claim(scene, things)
+    except Ambiguity as doubt:
+        is_own = doubt.phrase.split()[-1:] == words.split(str(things))[-1:]
+        if not (is_own and (prims := _only_joint(scene, doubt))):
+            raise
+        scene.named[str(things)] = paths_of(prims)
+    return articulations.drive(scene, prims, **binding.typed(scene, articulations.drive, **written))
+
+
 def _named(scene: Scene, things: Things, said: list[str]) -> Prims:
     """Failing the whole phrase, what is left of it without the words for a joint."""
     try:
         return resolver.find(scene, things)
     except (NoMatch, Ambiguity) as error:
-        offered = scene.prims(error.candidates) if isinstance(error, Ambiguity) else []
-        if offered[1:] and len(own := [p for p in offered if p.IsA(UsdPhysics.Joint)]) == 1:
-            return own  # Of `wrist_link` and `wrist_joint`, only one has limits.
+        if isinstance(error, Ambiguity) and (own := _only_joint(scene, error)):
+            return own
         rest = [w for w in said if set(words.stems(w)) - _SLIDING - _TURNING - _OF_ANY_JOINT]
         is_open = isinstance(error, Ambiguity) and not rest
         if is_open or rest == [w for w in said if w != "the"] or str(things).startswith("/"):

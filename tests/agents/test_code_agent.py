@@ -109,5 +109,5 @@ def test_under_a_grammar_a_rare_call_is_explained_only_where_the_request_is_near
     near, far = ScriptedModel('rigid_body("gate")'), ScriptedModel(HIDE)
     send(stage, near, "make the gate a rigid body")
     send(stage, far)
-    assert "rigid_body(things, mass=" in near.prompts[0].messages[-1].content
+    assert "rigid_body(things, mass=" in near.shown()
     assert "rigid_body(" not in far.shown() and "\nrigid_body\n" in far.shown()

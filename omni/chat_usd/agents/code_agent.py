@@ -95,12 +95,10 @@ class USDCodeInteractiveNetworkNode(TaughtNode):
             and (api := atlas.relevant_api(question))
         ):
             notes.append(f"From pxr:\n{api}")
-        has_library = self.enable_metafunctions and self.library() is OPERATIONS
-        is_brief = has_library and self.enable_code_atlas and self.is_bound(model)
-        if is_brief and (calls := prompts.reference_for(question)):
-            notes.append(f"These may fit:\n{calls}")
         text = "\n\n".join([*notes, f"Request: {question}"]) if notes else question
-        near = prompts.examples_for(question) if has_library else ()
+        has_library = self.enable_metafunctions and self.library() is OPERATIONS
+        is_brief = self.enable_code_atlas and self.is_bound(model)
+        near = prompts.examples_for(question, explained=is_brief) if has_library else ()
         prompt = Prompt((*prefix, *near, *earlier, Message("user", text)), fixed=len(prefix))
         if not self.is_bound(model):
             return prompt

@@ -16,7 +16,7 @@ from omni.chat_usd.ops.arguments import WHERE
 from omni.chat_usd.usd import words
 
 # A small model reads its fixed prompt for minutes, so that may not grow with the library.
-_MOST_EXAMPLES, _NEAR_CALLS = 60, 3
+_MOST_EXAMPLES, _NEAR_CALLS, _NEAR_EXAMPLES = 60, 3, 2
 
 
 @cache
@@ -58,22 +58,22 @@ def _everyday() -> frozenset[str]:
     return frozenset(call.name for code in programs for call in plain_calls(code) or ())
 
 
-def _near(request: str) -> list[Operation]:
-    """The calls nearest to the request that the fixed examples lack, the nearest last."""
-    near = nearest(request, functions(queries=False))[:_NEAR_CALLS]
-    return [entry for entry in reversed(near) if entry.name not in _everyday()]
-
-
 def reference(entries: Iterable[Operation]) -> str:
     return "\n".join(f"{entry.signature} # {entry.summary}" for entry in entries)
 
 
-def reference_for(request: str) -> str:
-    return reference(_near(request))
-
-
-def examples_for(request: str) -> Prefix:
-    return exchanges(pair for entry in _near(request) for pair in [*entry.examples.items()][:2])
+def examples_for(request: str, explained: bool) -> Prefix:
+    """Of the calls nearest to the request, the nearest last. An everyday call ends the list."""
+    pairs: list[tuple[str, str]] = []
+    for entry in nearest(request, functions(queries=False))[:_NEAR_CALLS]:
+        is_everyday = entry.name in _everyday()  # The fixed prompt has its first example.
+        own = [*entry.examples.items()][is_everyday:][:_NEAR_EXAMPLES]
+        if explained and not is_everyday:
+            own[:1] = [(f"{reference([entry])}\n\n{said}", code) for said, code in own[:1]]
+        pairs = [*own, *pairs]
+        if is_everyday:
+            break
+    return exchanges(pairs)
 
 
 def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
@@ -89,7 +89,9 @@ def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
         parts.append(f"{listing}\n**where is one of: {where}")
     if raw_pxr:
         parts.append(texts["raw_too"])
-    return Message("system", "\n\n".join(parts)), *exchanges(texts["examples"])
+    firsts = {pair for name in _everyday() for pair in [*OPERATIONS[name].examples.items()][:1]}
+    shown = [pair for pair in declared_examples(queries=False) if pair in firsts]
+    return Message("system", "\n\n".join(parts)), *exchanges([*shown, *texts["examples"]])
 
 
 def act_prefix() -> Prefix:

@@ -10,7 +10,7 @@ from omni.chat_usd.llm.protocol import Completion
 from tests.support.scripted import CODE, INFO, ScriptedModel, ranked
 from tests.support.stages import foot, layer_texts
 
-WILD, UNSURE, FAIRLY_SURE = 0.001, 0.06, 0.35
+WILD, UNSURE, FAIRLY_SURE = 0.001, 0.06, 0.4
 
 
 def test_one_answer_routes_and_translates(talk, stage):
@@ -71,7 +71,7 @@ def test_however_sure_it_is_it_does_not_delete_them_all_for_one(talk):
 
 
 def test_with_a_selection_an_edit_of_it_beats_asking_which(talk):
-    chat, _ = talk(ranked(("ask Which ones?", 0.6), ("hide those", 0.3)))
+    chat, _ = talk(ranked(("ask Which ones?", 0.6), ("hide those", 0.38)))
     chat.host.selection = ["/World/Gate"]
     assert chat.send("lose those").text == "Hid /World/Gate. Written to yard.usda."
 

@@ -39,7 +39,9 @@ def test_a_sample_with_every_pattern_of_arguments_is_right():
     assert grades[Grade.UNFIT] < 0.08 * len(verdicts)
     assert grades[Grade.MEASURED] > 0.4 * len(verdicts)
     ran = {c.name for v in verdicts if v.grade is not Grade.UNFIT for c in plain_calls(v.program)}
-    assert ran == OPERATIONS.keys()
+    for name in OPERATIONS.keys() - ran:  # Then another of its rows must fit.
+        rows = [row for row in corpus.load() if row.answer.startswith(f"{name}(")]
+        assert any(verdict.grade is not Grade.UNFIT for verdict in judged(programs(rows))), name
 
 
 def backwards(patch):

@@ -76,6 +76,14 @@ def examples_for(request: str, explained: bool) -> Prefix:
     return exchanges(pairs)
 
 
+def _in_brief(entry: Operation) -> str:
+    """An addition is told in full, since it may have no examples."""
+    if entry.name in _everyday():
+        return entry.signature
+    is_ours = entry.function.__module__.startswith("omni.chat_usd.ops.")
+    return entry.name if is_ours else reference([entry])
+
+
 def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
     """A model that a grammar holds to the library needs little more than its names."""
     texts = examples()["code"]
@@ -84,8 +92,7 @@ def code_prefix(metafunctions: bool, signatures: bool, raw_pxr: bool) -> Prefix:
     parts, edits = [texts["task"]], functions(queries=False)
     if signatures:
         where = ", ".join(f"{key}=" for key in WHERE)
-        brief = (entry.signature if entry.name in _everyday() else entry.name for entry in edits)
-        listing = reference(edits) if raw_pxr else "\n".join(brief)
+        listing = reference(edits) if raw_pxr else "\n".join(map(_in_brief, edits))
         parts.append(f"{listing}\n**where is one of: {where}")
     if raw_pxr:
         parts.append(texts["raw_too"])

@@ -152,7 +152,6 @@ def paint(
     with materials.sparing_heirs(scene, solid):
         if source is not None:
             chosen = materials.material_like(scene, source)
-            for prim in solid:
-                materials.bind(scene, prim, looks.painted_parts(prim), chosen)
+            materials.bind(scene, {prim: looks.painted_parts(prim) for prim in solid}, chosen)
         materials.restyle(scene, scene.prims(prim.GetPath() for prim in solid), changes)
     return scene.prims(paths)

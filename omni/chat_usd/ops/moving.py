@@ -119,7 +119,9 @@ def move(
     """
     prims = travellers(scene, things, exact=by is not None and by.measure != "size")
     goal = away_from if towards is None else towards
-    if goal is None:
+    if goal is None and by and not (by.measure or local):  # The same step for each.
+        steps = [offset(scene, prim, direction, by) for prim in prims[:1]] * len(prims)
+    elif goal is None:
         steps = [offset(scene, prim, direction, by, local) for prim in prims]
     elif direction in (None, "closer", "farther"):
         sign = -1 if towards is None else 1

@@ -189,7 +189,7 @@ def reparent(scene: Scene, prims: Sequence[Usd.Prim], parent: Usd.Prim) -> list[
         for part, path in worn:
             if not path.isEmpty and (material := UsdShade.Material.Get(scene.stage, path)):
                 parts = scene.prims([part.ReplacePrefix(old, new)])
-                materials.bind(scene, prim, parts, material)
+                materials.bind(scene, {prim: parts}, material)
     return scene.prims(paths)
 
 

@@ -108,6 +108,8 @@ class Links:
 
     def _read(self, layer: Sdf.Layer, root: Sdf.Path, whole: bool) -> None:
         paths: list[Sdf.Path] = []
+        if root.IsPrimPath() and not layer.GetPrimAtPath(root):  # Deleted.
+            return
         if whole:
             layer.Traverse(root, paths.append)
         elif spec := layer.GetPrimAtPath(root):

@@ -4,7 +4,7 @@ A material that others use too is copied first. New materials are `UsdPreviewSur
 existing one is edited through its own shader's inputs.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -104,16 +104,10 @@ def free_from_ancestors(scene: Scene, part: Usd.Prim) -> None:
                     _bind(scene, scene.stage.GetPrimAtPath(path), material)
 
 
-def bind(
-    scene: Scene, root: Usd.Prim, parts: Sequence[Usd.Prim], material: UsdShade.Material
+def _bind_wholes(
+    scene: Scene, root: Usd.Prim, paths: Sequence[Sdf.Path], material: UsdShade.Material
 ) -> None:
-    """Bind `parts` of `root`.
-
-    An instance that takes it on all its parts is bound as a whole, and so stays an instance. So is
-    a model of very many parts.
-    """
-    paths = [part.GetPath() for part in parts]
-    wanted, is_intricate = set(paths), len(parts) > _MANY_PARTS and geometry.is_model(root)
+    wanted, is_intricate = set(paths), len(paths) > _MANY_PARTS and geometry.is_model(root)
     wholes = [root] if is_intricate else []
     for holder in [*wholes, *filter(Usd.Prim.IsInstance, subtree(root))]:
         if not holder.IsInstanceProxy():
@@ -121,15 +115,50 @@ def bind(
             if inside and inside <= wanted:
                 free_from_ancestors(scene, holder)
                 _bind(scene, holder, material, strong=True)
-    for path in paths:
-        if bound_material(part := scene.stage.GetPrimAtPath(path)).GetPath() != material.GetPath():
-            free_from_ancestors(scene, part)
-            part = scene.editable(part)
-            _bind(scene, part, material)
-            shown, binding = UsdShade.MaterialBindingAPI(part).ComputeBoundMaterial()
-            if shown.GetPath() != material.GetPath():
-                layer = binding.GetPropertyStack()[0].layer.GetDisplayName()
-                raise Refusal(f"{binding.GetPath()} in {layer} overrules the material of {path}.")
+
+
+def _lacking(parts: Sequence[Usd.Prim], material: Sdf.Path) -> list[Sdf.Path]:
+    """Those that show something else, for any purpose."""
+    compute = UsdShade.MaterialBindingAPI.ComputeBoundMaterials
+    shown = (map(UsdShade.Material.GetPath, compute(parts, each)[0]) for each in looks.PURPOSES)
+    return [p.GetPath() for p, *worn in zip(parts, *shown, strict=True) if {*worn} != {material}]
+
+
+def _retarget(scene: Scene, parts: Iterable[Usd.Prim], material: Sdf.Path) -> None:
+    """Point the plain bindings that they have at the material, in one batch."""
+    bindings = []
+    for part in parts:
+        scene.tick()
+        binding = part.GetRelationship("material:binding")
+        is_plain = binding and not binding.HasAuthoredMetadata("bindMaterialAs")
+        if is_plain and not part.IsInstanceProxy() and part.HasAPI(UsdShade.MaterialBindingAPI):
+            bindings.append(binding)
+    with Sdf.ChangeBlock():
+        for binding in bindings:
+            binding.SetTargets([material])
+
+
+def bind(
+    scene: Scene, wearers: Mapping[Usd.Prim, Sequence[Usd.Prim]], material: UsdShade.Material
+) -> None:
+    """Bind some parts of each of several roots.
+
+    An instance that takes it on all its parts is bound as a whole, and so stays an instance. So is
+    a model of very many parts.
+    """
+    roots = {root.GetPath(): [p.GetPath() for p in parts] for root, parts in wearers.items()}
+    for root, own in roots.items():
+        _bind_wholes(scene, scene.stage.GetPrimAtPath(root), own, material)
+    parts, wanted = scene.prims(chain.from_iterable(roots.values())), material.GetPath()
+    parts = [part for part in parts if bound_material(part).GetPath() != wanted]
+    _retarget(scene, parts, wanted)
+    for path in _lacking(parts, wanted):
+        free_from_ancestors(scene, scene.stage.GetPrimAtPath(path))
+        _bind(scene, part := scene.editable(scene.stage.GetPrimAtPath(path)), material)
+        shown, binding = UsdShade.MaterialBindingAPI(part).ComputeBoundMaterial()
+        if shown.GetPath() != wanted:
+            layer = binding.GetPropertyStack()[0].layer.GetDisplayName()
+            raise Refusal(f"{binding.GetPath()} in {layer} overrules the material of {path}.")
 
 
 def bind_directly(scene: Scene, prim: Usd.Prim, material: UsdShade.Material) -> None:
@@ -179,7 +208,7 @@ def sparing_heirs(scene: Scene, roots: Sequence[Usd.Prim]) -> Iterator[None]:
     for path, material in worn:
         part = scene.stage.GetPrimAtPath(path)
         if material:
-            bind(scene, part, [part], material)
+            bind(scene, {part: [part]}, material)
         elif bound_material(part):
             UsdShade.MaterialBindingAPI.Apply(scene.editable(part)).UnbindAllBindings()
 
@@ -274,8 +303,7 @@ def rework(
         else:
             material = owned[look.material] = _own_copy(scene, material, first, roots)
         edit(material)
-        for root, parts in users.items():
-            bind(scene, scene.stage.GetPrimAtPath(root.GetPath()), parts, material)
+        bind(scene, users, material)
     for path, wearers in split.items():
         if not (material := owned.get(str(path))):
             material = UsdShade.Material.Get(scene.stage, path)

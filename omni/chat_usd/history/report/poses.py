@@ -36,6 +36,14 @@ def shift_text(scene: Scene, shift: Gf.Vec3d) -> str:
     )
 
 
+def _shared_shift_text(scene: Scene, shift: Gf.Vec3d) -> str:
+    """Thousands of prims may have gone the same way."""
+    known: dict[Gf.Vec3d, str] = scene.cache.setdefault(shift_text, {})
+    if shift not in known:
+        known[shift] = shift_text(scene, shift)
+    return known[shift]
+
+
 def _turn(old: Gf.Matrix4d, new: Gf.Matrix4d) -> Gf.Rotation:
     start, end = (Gf.Transform(matrix).GetRotation().GetQuat() for matrix in (old, new))
     turn = end * start.GetInverse()
@@ -100,6 +108,10 @@ def _hinge(scene: Scene, prim: Usd.Prim, old: Gf.Matrix4d, new: Gf.Matrix4d) -> 
 def _motion_sentences(
     scene: Scene, prim: Usd.Prim, old: Gf.Matrix4d, new: Gf.Matrix4d, when: str
 ) -> Iterator[str]:
+    if old.ExtractRotationMatrix() == new.ExtractRotationMatrix():
+        if moved := _shared_shift_text(scene, new.GetRow3(3) - old.GetRow3(3)):
+            yield f"Moved {WHO} {moved}{when}{resting(scene, prim, ', onto')}"
+        return
     if old.IsLeftHanded() != new.IsLeftHanded():
         middle = geometry.centre(scene, prim)
         moved = shift_text(scene, middle - old.Transform(new.GetInverse().Transform(middle)))

@@ -46,6 +46,8 @@ def stage(tmp_path):
         ("pumps [asset tag = None]", "Pump_2 Pump_3 Pump_4"),
         ("pumps [owner = stores]", "Pump_4"),
         ("pumps [height > 150 cm]", "Pump_4"),
+        ("pumps [pressure < Pump_1]", "Pump_2"),
+        ("any pump [height < the tallest pump]", "Pump_1 Pump_2 Pump_3"),
         ("the robots [charge < 20%]", "Robot_1"),
         ("the robots [battery < 20%]", "Robot_1"),
         ("the cells [level < 20%]", "Cell"),
@@ -65,6 +67,8 @@ def test_it_picks_those_that_meet_it(stage, phrase, names):
         ("turbines [pressure > 1]", NoMatch, "turbines"),
         ("pumps [status > 2]", ScriptError, "no number"),
         ("pumps [pressure > 3 kg]", Question, "plain number"),
+        ("pumps [pressure > nominal]", Question, "plain number"),
+        ("pumps [height > the robots]", Question, "no one height"),
         ("robots [level < 20]", Question, "parts of /World/Robot_2 differ"),
     ],
 )

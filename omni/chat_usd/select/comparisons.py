@@ -26,6 +26,7 @@ _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
 _COMPARISON = re.compile(rf" \[([^][<>=]+) ({'|'.join(_SIGNS)}) ([^][]+)\]$")
 _UNITS = {"m": Unit.METRE, "kg": Unit.KILOGRAM}
 Values = dict[Usd.Prim, list[Any]]
+Finder = Callable[[str], Sequence[Usd.Prim]]
 
 
 class Comparison(NamedTuple):
@@ -107,11 +108,35 @@ def _limit(comparison: Comparison, held: Sequence[float]) -> float:
     return amount.value / 100 if is_a_fraction else amount.value
 
 
-def _test(comparison: Comparison, held: Sequence[Any]) -> Callable[[Any], bool]:
+def _values(scene: Scene, prims: Sequence[Usd.Prim], name: str) -> Values:
+    if measure := measures.MEASURES.get(name):
+        return {prim: [n] for prim in prims if (n := measure.read(scene, prim)) is not None}
+    return _recorded(scene, prims, name)
+
+
+def _of_another(scene: Scene, comparison: Comparison, find: Finder) -> float | None:
+    """The limit in `[height < Drum_A]`. None where what is written is an amount, or no thing."""
+    name, _, written = comparison
+    if any(amount.start == 0 for amount in quantities.mentioned(written)):
+        return None
+    try:
+        others = find(written)
+    except NoMatch:
+        return None
+    match [*chain.from_iterable(_values(scene, others, name).values())]:
+        case [int() | float() as limit]:
+            return limit
+    raise Question(f'"{written}" has no one {name} to compare with. What is the limit?')
+
+
+def _test(
+    scene: Scene, comparison: Comparison, held: Sequence[Any], find: Finder
+) -> Callable[[Any], bool]:
     name, sign, written = comparison
     holds = _SIGNS[sign]
     if all(type(value) in (int, float) for value in held):
-        limit = _limit(comparison, held)
+        other = _of_another(scene, comparison, find)
+        limit = _limit(comparison, held) if other is None else other
         return lambda value: holds(limit if measures.is_close(value, limit) else value, limit)
     if sign not in ("=", "!="):
         raise ScriptError(f'"{name}" is no number, so it cannot be compared.')
@@ -122,20 +147,19 @@ def _test(comparison: Comparison, held: Sequence[Any]) -> Callable[[Any], bool]:
     return lambda value: holds(words.split(str(value)), wanted)
 
 
-def narrow(scene: Scene, prims: Sequence[Usd.Prim], comparison: Comparison) -> list[Usd.Prim]:
+def narrow(
+    scene: Scene, prims: Sequence[Usd.Prim], comparison: Comparison, find: Finder
+) -> list[Usd.Prim]:
     """A prim that lacks the value is on neither side. `= None` picks those."""
     name, sign, written = comparison
     if not prims:
         return []
-    if measure := measures.MEASURES.get(name):
-        values = {p: [n] for p in prims if (n := measure.read(scene, p)) is not None}
-    else:
-        values = _recorded(scene, prims, name)
+    values = _values(scene, prims, name)
     if written == "None" and sign in ("=", "!="):
         return [prim for prim in prims if (prim in values) == (sign == "!=")]
     if not values:
         raise NoMatch(f"The {name} is known for none of them.")
-    test = _test(comparison, [value for each in values.values() for value in each])
+    test = _test(scene, comparison, [value for each in values.values() for value in each], find)
     verdicts = {prim: {*map(test, each)} for prim, each in values.items()}
     for prim in (prim for prim in verdicts if len(verdicts[prim]) > 1):
         raise Question(f"The parts of {prim.GetPath()} differ in {name}. Which parts do you mean?")

@@ -95,7 +95,7 @@ def _meeting(reader: Reader, noun: str, conditions: Iterable[comparisons.Compari
     scene = reader.scene
     prims = members(scene, noun) or locate(scene, noun)
     for condition in conditions:
-        prims = comparisons.narrow(scene, prims, condition)
+        prims = comparisons.narrow(scene, prims, condition, lambda other: locate(scene, other))
         if not (prims or reader.is_asking):
             raise NoMatch(f"None of them has {' '.join(condition)}.")
     return prims
@@ -176,7 +176,8 @@ def _all_alike(scene: Scene, things: str, doubt: Ambiguity) -> Prims:
     """The candidates, if the doubt is about the phrase itself and nothing tells them apart."""
     is_own = doubt.phrase == " ".join(_tokens(scene, things))
     prims = instancers.prims_at(scene, doubt.candidates[:_MOST_COMPARED] if is_own else ())
-    return prims if all(_likeness(scene, p) == _likeness(scene, prims[0]) for p in prims) else []
+    pairs = pairwise(_likeness(scene, prim) for prim in prims)
+    return prims if all(one == other for one, other in pairs) else []
 
 
 def claim_to_copy(scene: Scene, things: Things) -> list[Usd.Prim]:

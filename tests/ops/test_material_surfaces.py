@@ -179,6 +179,16 @@ def test_the_preview_and_the_full_material_are_each_changed_and_kept(stage, run)
     assert shown(surface(stage, OTHER, OPEN_PBR, "full"), "base_color") == pytest.approx((0.8,) * 3)
 
 
+def test_a_shared_material_that_is_bound_twice_changes_for_each_purpose(stage, run):
+    material = dress(stage, [BOX, OTHER], [PREVIEW])
+    bindings = UsdShade.MaterialBindingAPI(stage.GetPrimAtPath(BOX))
+    bindings.Bind(material, "fallbackStrength", "full")
+    run('paint("box", "blue")')
+    for purpose in ("", "full"):
+        assert shown(surface(stage, BOX, PREVIEW, purpose), "diffuseColor") == BLUE
+    assert bound(stage, OTHER).GetPath() == material.GetPath() != bound(stage, BOX).GetPath()
+
+
 def _add_unknown(material):
     shader = UsdShade.Shader.Define(
         material.GetPrim().GetStage(), material.GetPath().AppendChild("Ri")

@@ -142,3 +142,15 @@ def test_a_bare_length_that_suits_both_units_or_neither_is_a_question(number):
 def test_a_scripts_distance_and_a_computed_one_are_metres(program, from_message):
     stage, _ = after(program, from_message=from_message)
     assert translate(stage, "Chair") == pytest.approx((120, 5045, 0))
+
+
+@pytest.mark.parametrize(("first", "then", "x"), [(30, 6, 126), (2, 6, 720), (30, 2, None)])
+def test_a_follow_up_never_changes_its_unit_unasked(first, then, x):
+    earlier = after(f"move('chair', '+x', {first})", from_message=True)[1].past
+    context = {"from_message": True, "last_edits": [earlier]}
+    if x is None:
+        with pytest.raises(Question, match="2 m, or 2 of the stage's units"):
+            after(f"move('chair', '+x', {then})", **context)
+    else:
+        stage, _ = after(f"move('chair', '+x', {then})", **context)
+        assert translate(stage, "Chair")[0] == pytest.approx(x)

@@ -1,7 +1,8 @@
 """Decides whether a message's lengths without a unit are metres or the stage's own units.
 
 All of one call's numbers share a reading: the one that suits the size of the things or, failing
-that, of the scene. Where both or neither do, the user is asked.
+that, of the scene. Where both do, the last request's holds. Where that one does not suit, or
+neither does, the user is asked.
 """
 
 import math
@@ -103,11 +104,12 @@ def _stage_units_suit(scene: Scene, lengths: Sequence[tuple[Kind, float, float]]
                 return False
         return True
 
+    earlier = {edit.in_stage_units for edit in scene.context.last_edits} - {None}
+    scales = {True: 1, False: 1 / scene.metres_per_unit}
     for is_strict in (True, False):
-        as_units, as_metres = suits(1, is_strict), suits(1 / scene.metres_per_unit, is_strict)
-        if as_units != as_metres:
-            return as_units
-        if as_units:
+        if suitable := {reading for reading, scale in scales.items() if suits(scale, is_strict)}:
+            if len(left := suitable & earlier if earlier else suitable) == 1:
+                return left.pop()
             break
     number = max(number for _, number, _ in lengths)
     said = f"{number:g}"
@@ -155,6 +157,7 @@ def settled(
     ]
     if place := [n for name in numbers if kinds[name] is Kind.POINT for n in numbers[name]]:
         lengths.append((Kind.POINT, max(place), _size(scene, things, "")))
-    if not _stage_units_suit(scene, lengths):
+    scene.in_stage_units = _stage_units_suit(scene, lengths)
+    if not scene.in_stage_units:
         return arguments
     return arguments | {name: _in_stage_units(given[name]) for name in numbers}

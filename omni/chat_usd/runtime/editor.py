@@ -173,6 +173,7 @@ class Editor:
             again += "\nset_edit_target()"  # An exported script goes on with other programs.
         if kept and program.uses_pxr:
             again = replay.keeping_names(again, [*OPERATIONS, *SELECTOR_NAMES])
+        past = PastEdit(patch, script.worked_on or [focus], scene.renamed, scene.in_stage_units)
         return Outcome(
             patch if kept else None,
             " ".join([description, *script.notes]) if kept else description,
@@ -184,7 +185,7 @@ class Editor:
             scene.navigation,
             selected,
             scene.deselects and not selected,
-            PastEdit(patch, script.worked_on or [focus], scene.renamed) if kept else None,
+            past if kept else None,
             scene.took_back,
             " ".join([*remarks, *script.notes]) if kept else "",
         )

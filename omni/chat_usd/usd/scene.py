@@ -30,6 +30,7 @@ class PastEdit:
     patch: Patch
     worked_on: Sequence[Sequence[str]] = ()
     renamed: dict[Sdf.Path, Sdf.Path] = field(default_factory=dict)
+    in_stage_units: bool | None = None  # How its bare lengths were read, if it had any.
     is_applied: bool = True
 
 
@@ -156,6 +157,7 @@ class Scene:
         self.revert: Callable[[Sequence[Patch]], None] = lambda _: None  # Set for a transaction.
         self.took_back = False
         self.attributes_in_metres = False  # See `replay.take_view`.
+        self.in_stage_units: bool | None = None  # See `PastEdit`.
         wanted = self.context.time
         self.time = float(stage.GetStartTimeCode() if wanted is None else wanted)
         self.has_timeline = bool(stage.GetEndTimeCode() > stage.GetStartTimeCode())

@@ -45,7 +45,7 @@ def distance(scene: Scene, written: Written) -> Amount:
     if (share := quantities.vagueness(written)) is not None:
         return Amount(factor=share, measure="size")
     part = quantities.stated(written, *Unit)
-    if part.unit in (Unit.PERCENT, Unit.TIMES):
+    if part.unit in quantities.SHARES:
         if quantities.way(str(written)):  # "20% less" is no fifth of the way.
             quantities.read_step(written, *Unit)
         return Amount(factor=part.value / (100 if part.unit is Unit.PERCENT else 1), measure="way")

@@ -13,11 +13,10 @@ from omni.chat_usd.ops import Operation
 from omni.chat_usd.ops.arguments import Kind
 from omni.chat_usd.ops.directions import COMPASS
 from omni.chat_usd.usd import colours, units
-from omni.chat_usd.usd.quantities import LESS, MORE, Quantity, Unit
+from omni.chat_usd.usd.quantities import LESS, MORE, SHARES, Quantity, Unit
 
 MAX_STATEMENTS = 8
 _LENGTHS = (Unit.METRE, Unit.STAGE_UNIT)
-_RATIOS = (Unit.PERCENT, Unit.TIMES)
 # What is on offer only where the request has one of some words. A model takes any easy choice.
 _CAUSES = {
     offer: frozenset(causes.split())
@@ -145,13 +144,13 @@ def _values(sources: Sequence[Wording]) -> dict[Kind, list[str]]:
         ],
         Kind.NUMBER: amounts(Unit.KELVIN, Unit.FRAME),
         Kind.LENGTH: amounts(*_LENGTHS) + [quoted(word) for word in SIZE_WORDS if word in said],
-        Kind.DISTANCE: amounts(*_LENGTHS, *_RATIOS) + [quoted(text) for text in vague],
-        Kind.SIZE: changes(*_LENGTHS, *_RATIOS),
+        Kind.DISTANCE: amounts(*_LENGTHS, *SHARES) + [quoted(text) for text in vague],
+        Kind.SIZE: changes(*_LENGTHS, *SHARES),
         Kind.ANGLE: angles,
-        Kind.MASS: changes(Unit.KILOGRAM, *_RATIOS),
+        Kind.MASS: changes(Unit.KILOGRAM, *SHARES),
         Kind.TIME: amounts(Unit.FRAME, Unit.SECOND),
         Kind.SPEED: [quoted(speed) for source in sources for speed in _SPEED.findall(source.text)],
-        Kind.CHANGE: changes(*_RATIOS, *_LENGTHS, Unit.KELVIN, Unit.DEGREE) + warmth,
+        Kind.CHANGE: changes(*SHARES, *_LENGTHS, Unit.KELVIN, Unit.DEGREE) + warmth,
         Kind.VALUE: [*anything, *changes(*Unit), "True", "False"],
         Kind.POINT: [quoted("origin")] if "origin" in said else [],
     }

@@ -14,7 +14,6 @@ from omni.chat_usd.ops.selection import on_the_stage
 from omni.chat_usd.usd import geometry, number_lists, quantities, viewpoints, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Question, Refusal, ScriptError
-from omni.chat_usd.usd.quantities import Unit
 from omni.chat_usd.usd.scene import Scene
 
 
@@ -105,8 +104,8 @@ def _set_f_stop(scene: Scene, camera: UsdGeom.Camera, number: Amount) -> None:
 
 
 def _f_number(written: str) -> Amount:
-    shares = [n for n in quantities.mentioned(written) if n.unit in (Unit.TIMES, Unit.PERCENT)]
-    if shares or quantities.is_change(written) or quantities.sign_of(written) > 0:
+    is_relative = quantities.has_a_share(written) or quantities.is_change(written)
+    if is_relative or quantities.sign_of(written) > 0:
         if "stop" in written.lower():  # A stop more light is a lower number.
             raise Question(f'Which f-number is "{written}"? Give one such as 2.8.')
         return quantities.change(written, lambda each: quantities.read(each).value)

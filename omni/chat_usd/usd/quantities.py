@@ -26,6 +26,8 @@ class Unit(Enum):
     TIMES = auto()
 
 
+SHARES = (Unit.PERCENT, Unit.TIMES)
+
 # What follows "in" where it is inches. In "5 in turquoise" and "3 in a row" it is not.
 _AFTER_INCHES = """tall high wide long deep thick across square in of by and or then to on per
     toward towards from off away apart up down left right forward back above below over under along
@@ -488,6 +490,10 @@ def _change_words(amount: object) -> set[str]:
 def is_change(amount: object) -> bool:
     """Whether its words say so. What a bare "half", "3x" or "20%" is, only its reader knows."""
     return bool(_change_words(amount))
+
+
+def has_a_share(amount: object) -> bool:
+    return any(each.unit in SHARES for each in mentioned(str(amount)))
 
 
 def require_absolute(amount: object) -> None:

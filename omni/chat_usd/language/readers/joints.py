@@ -16,13 +16,12 @@ from omni.chat_usd.ops.joints import is_slider
 from omni.chat_usd.usd import quantities, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Ambiguity, NoMatch, Refusal, StageError
-from omni.chat_usd.usd.quantities import Unit
+from omni.chat_usd.usd.quantities import SHARES, Unit
 from omni.chat_usd.usd.scene import Scene, paths_of
 
 _SLIDING = frozenset(words.stems("slider slide sliding prismatic linear"))
 _TURNING = frozenset(words.stems("hinge revolute rotary pivot"))
 _OF_ANY_JOINT = frozenset(words.stems("the a s of on for its joint travel range limit swing"))
-_SHARES = (Unit.TIMES, Unit.PERCENT)
 _EITHER_WAY = re.compile(r"(?:plus (?:or )?minus|\+/?-|±) ?(.+)|(.+) (?:either|each) (?:way|side)")
 
 
@@ -92,7 +91,7 @@ def _limit(scene: Scene, joint: Usd.Prim, written: Any) -> Amount | None:
         return None
     unit = quantities.stated(written, *Unit).unit
     if is_slider(joint):
-        if unit not in (Unit.NONE, Unit.METRE, Unit.STAGE_UNIT, *_SHARES):
+        if unit not in (Unit.NONE, Unit.METRE, Unit.STAGE_UNIT, *SHARES):
             raise Refusal(f"{joint.GetPath()} is a slider, and needs a length.")
     elif unit in (Unit.METRE, Unit.STAGE_UNIT):
         raise Refusal(f"{joint.GetPath()} is a hinge, and needs an angle.")
@@ -103,8 +102,7 @@ def _limit(scene: Scene, joint: Usd.Prim, written: Any) -> Amount | None:
 
 
 def _is_change(written: object) -> bool:
-    is_share = any(amount.unit in _SHARES for amount in quantities.mentioned(str(written)))
-    return is_share or quantities.is_change(written)
+    return quantities.has_a_share(written) or quantities.is_change(written)
 
 
 def _ends(low: object, high: object) -> tuple[object, object]:
@@ -113,7 +111,7 @@ def _ends(low: object, high: object) -> tuple[object, object]:
         reach = either_way[1] or either_way[2]
         if not _is_change(reach):
             return f"-{reach}", reach
-        if quantities.stated(reach, *Unit).unit in _SHARES:
+        if quantities.stated(reach, *Unit).unit in SHARES:
             return reach, reach
         change = quantities.stated(reach, *Unit).text
         if not (sign := quantities.sign_of(reach)):
@@ -140,7 +138,7 @@ def _limit_joint(scene: Scene, things: Things, low: object = None, high: object 
         return joints.limit_joint(scene, [])  # It says what is missing.
     low, high = _ends(low, high)
     given = [amount for amount in (low, high) if amount is not None]
-    units = {quantities.stated(amount, *Unit).unit for amount in given} - {Unit.NONE, *_SHARES}
+    units = {quantities.stated(amount, *Unit).unit for amount in given} - {Unit.NONE, *SHARES}
     found = find_joints(scene, things, Unit.DEGREE not in units if units else None)
     # A bare number is metres for a slider and degrees for a hinge.
     sliders = paths_of([joint for joint in found if is_slider(joint)])

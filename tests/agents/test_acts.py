@@ -156,3 +156,23 @@ def test_an_answer_that_wavers_deletes_nothing(talk, unchanged, answer):
     chat, _ = talk("delete the post")
     chat.send("delete the post")
     assert chat.send(answer).status == "question" and unchanged()
+
+
+@pytest.mark.parametrize(("chance", "status"), [(0.001, "done"), (0.1, "question")])
+def test_a_copy_waits_where_the_thing_that_is_there_may_be_wanted(talk, chance, status):
+    openings = [("add", 0.88), ("place", chance)]
+    chat, _ = talk(Completion("add_reference gate|on the counter", 0, 0.88, openings=openings))
+    reply = chat.send("put a gate on the counter")
+    assert (reply.status, reply.code.partition("(")[0]) == (status, "duplicate")
+
+
+def test_no_other_thing_that_a_phrase_names_is_copied_for_it(talk):
+    chat, _ = talk(Completion("add_reference kettle from the post|on the counter"))
+    reply = chat.send("put a kettle from the post on the counter")
+    assert not reply.changed and "duplicate" not in reply.code
+
+
+def test_a_list_of_names_is_not_taken_for_one(talk):
+    chat, _ = talk(Completion("rename the posts except the tallest|name Left, Right"))
+    reply = chat.send("rename the posts except the tallest to Left, Right")
+    assert not reply.changed and "Which of them gets which name" in reply.text

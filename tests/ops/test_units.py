@@ -154,3 +154,14 @@ def test_a_follow_up_never_changes_its_unit_unasked(first, then, x):
     else:
         stage, _ = after(f"move('chair', '+x', {then})", **context)
         assert translate(stage, "Chair")[0] == pytest.approx(x)
+
+
+@pytest.mark.parametrize("direction", ["+x", "up"])
+def test_copies_are_not_put_inside_each_other_for_a_gap(direction):
+    program = f"duplicate('chair', count=2, direction='{direction}', by='5 cm')"
+    assert translate(after(program)[0], "Chair_3") != translate(after("pass")[0], "Chair")
+    if direction == "up":
+        assert translate(after(program, from_message=True)[0], "Chair_3")[1] == pytest.approx(55)
+    else:
+        with pytest.raises(Question, match="ask for them 55 cm apart"):
+            after(program, from_message=True)

@@ -26,6 +26,7 @@ from omni.chat_usd.usd import summary
 # Below these the grammar chose, not the model. Told of a fault, it often wants to write prose.
 _LEAST_CONFIDENCE, _LEAST_ON_A_RETRY = 0.01, 0.1
 _GUESS = "is only a guess"
+_MOVE_TO_ASK = 0.01
 
 
 def own_history(name: str, turn: Turn) -> list[Result]:
@@ -38,6 +39,14 @@ def own_history(name: str, turn: Turn) -> list[Result]:
 def _program_in(text: str) -> str:
     fenced = re.findall(r"```\w*\n(.*?)```", text, re.DOTALL)
     return ("\n".join(fenced) or re.sub(r"<think>.*?</think>", "", text, flags=re.DOTALL)).strip()
+
+
+def _copies_for_an_import(
+    calls: Sequence[verifier.Call], program: imports.Program | Result
+) -> bool:
+    """The model cannot see that the mug of "put a mug on the desk" is on the stage already."""
+    planned = verifier.plain_calls(program.code) if isinstance(program, imports.Program) else None
+    return bool(planned and calls[0].function is intent.IMPORT and planned[0].name == "duplicate")
 
 
 async def run_or_ask(job: Job, doubt: str, workspace: Workspace) -> Result:
@@ -148,6 +157,8 @@ class USDCodeInteractiveNetworkNode(TaughtNode):
             return doubts.wild_guess()
         amiss = objection if reading.unmet else amiss or objection
         program = await imports.with_files(code, question, turn, amiss)
+        if reading.moves >= _MOVE_TO_ASK and _copies_for_an_import(calls, program):
+            amiss = amiss or "adds a copy, where you may want one moved"
         result = await self._finish(program, turn.workspace, amiss)
         is_faulty = result.status is Status.FAILED and not isinstance(program, Result)
         return None if is_faulty and quick.can_hand_over(turn) else replace(result, written=code)

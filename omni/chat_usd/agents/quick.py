@@ -142,7 +142,8 @@ async def _read(question: str, turn: Turn) -> Reading:
         return best
     is_longer = best.text.count("\n") > answer.text.count("\n")
     goes_on = 0.0 if is_longer else answer.goes_on
-    return replace(best, misgiving=_misgiving(best, answer), goes_on=goes_on)
+    moves = dict(answer.openings).get("place", 0.0)
+    return replace(best, misgiving=_misgiving(best, answer), goes_on=goes_on, moves=moves)
 
 
 async def read(question: str, turn: Turn) -> Reading:

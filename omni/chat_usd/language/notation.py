@@ -148,6 +148,7 @@ class Reading:
 
     `unmet` holds the words of the message that its calls do not carry out. `misgiving` is the
     chance that the message wants another sort of answer, and `goes_on` that it wants more calls.
+    `moves` is the chance that it starts by placing a thing that is on the stage.
     """
 
     text: str
@@ -156,6 +157,7 @@ class Reading:
     unmet: str = ""
     misgiving: float = 0.0
     goes_on: float = 0.0
+    moves: float = 0.0
 
     @classmethod
     def of(cls, answer: str, confidence: float) -> "Reading":

@@ -12,10 +12,12 @@ from omni.chat_usd.ops.directions import Direction, heading
 from omni.chat_usd.ops.places import Place, Places, in_units
 from omni.chat_usd.usd import copying, geometry, words
 from omni.chat_usd.usd.amount import Amount
+from omni.chat_usd.usd.errors import Question
 from omni.chat_usd.usd.scene import Scene, outermost
 
 Step: TypeAlias = Annotated[Amount | tuple[float, ...], Kind.DISTANCE]  # A tuple is X, Y and Z.
 _SIDE_BY_SIDE = 1.2  # From one copy to the next, as a multiple of their size.
+_LEAST_STEP = 0.2  # The same, below which several copies are hardly meant.
 
 
 def _named(scene: Scene, copy: Usd.Prim, name: str) -> Usd.Prim:
@@ -54,6 +56,18 @@ def _step(
     if gap is not None:
         return way * (size + scene.length(gap))
     return way * (size if way == scene.up else size * _SIDE_BY_SIDE)
+
+
+def _question_a_pile(scene: Scene, prim: Usd.Prim, step: Gf.Vec3d) -> None:
+    """A model may give the gap between copies as their step. Upwards, things such as cups nest."""
+    if not (length := step.GetLength()) or step[scene.up_index]:
+        return
+    if length < _LEAST_STEP * (size := geometry.extent(scene, [prim], step).GetSize()):
+        said, clear = scene.length_text(length), scene.length_text(length + size)
+        raise Question(
+            f"At {said} from centre to centre, the copies would stand inside each other. "
+            f"For a gap of {said} between them, ask for them {clear} apart."
+        )
 
 
 def _gives_a_position(place: Place, parent: Usd.Prim) -> bool:
@@ -95,6 +109,8 @@ def duplicate(
         count = 1
     scene.allow_new(count * len(prims) * len(places))
     step = _step(scene, prims, direction, by, gap)
+    if scene.context.from_message and step is not None and count > 1 and len(prims) == 1:
+        _question_a_pile(scene, prims[0], step)
     support = None if places[0] or step is not None else free_space.support_of(scene, prims[0])
     made: Prims = []
     for place, number in product(places, range(count)):

@@ -4,6 +4,7 @@ import re
 
 from pxr import Usd
 
+from omni.chat_usd.assets.naming import Query
 from omni.chat_usd.language import resolver
 from omni.chat_usd.language.verifier import Call
 from omni.chat_usd.ops import OPERATIONS
@@ -67,7 +68,9 @@ def namesakes(scene: Scene, call: Call) -> list[Usd.Prim]:
     try:
         found = resolver.locate(scene, _one_such(call))
     except Ambiguity as doubt:
-        found = [] if doubt.yes_means_all else scene.prims(doubt.candidates)
+        # In "a soap from the sink", the doubt may be about the sink.
+        is_own = Query(_one_such(call)).head in words.stems(doubt.phrase)
+        found = scene.prims(doubt.candidates) if is_own and not doubt.yes_means_all else []
     except StageError:
         return []
     return [] if found and is_shading(found[0]) else found

@@ -14,7 +14,7 @@ from omni.chat_usd.language.readers.moving import direction_and_distance
 from omni.chat_usd.language.resolver import Things, claim, claim_to_copy, find_one
 from omni.chat_usd.ops import duplicating, hierarchy, naming, visibility
 from omni.chat_usd.ops.arguments import Prims
-from omni.chat_usd.usd.errors import Ambiguity, NoMatch, ScriptError
+from omni.chat_usd.usd.errors import Ambiguity, NoMatch, Question, ScriptError
 from omni.chat_usd.usd.scene import Scene, outermost
 
 _THE_ORIGINAL = re.compile(
@@ -52,7 +52,13 @@ def _group_or_each(scene: Scene, things: Things) -> Prims:
 
 @binding.reads(naming.rename)
 def _rename(scene: Scene, thing: Things, name: object) -> Prims:
-    return naming.rename(scene, _group_or_each(scene, thing), _with_real_folder(scene, str(name)))
+    prims = _group_or_each(scene, thing)
+    if scene.context.from_message and prims[1:] and "," in str(name):
+        raise Question(
+            f'Which of them gets which name in "{name}"? Rename each by itself, or give one name '
+            "and I will number them."
+        )
+    return naming.rename(scene, prims, _with_real_folder(scene, str(name)))
 
 
 @binding.reads(hierarchy.group)

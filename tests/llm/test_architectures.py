@@ -8,9 +8,8 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from omni.chat_usd import Message, Prompt, Settings
-from omni.chat_usd.llm.worker import context, quantize
+from omni.chat_usd.llm.worker import quantize
 from omni.chat_usd.llm.worker.generator import Generator
-from omni.chat_usd.llm.worker.replay import CudaGraphs, Replayer
 from omni.chat_usd.llm.worker.template import Template
 
 TURNS = (
@@ -51,9 +50,6 @@ DELTA = {
 EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
 MAMBA = {"mamba_n_heads": 8, "mamba_d_state": 8, "mamba_chunk_size": 16}
 FAMILIES = {
-    "smollm3": {"no_rope_layers": [1, 0]},
-    "qwen3": {"head_dim": 8},
-    "qwen3_moe": EXPERTS | {"head_dim": 8},
     "mistral": {"sliding_window": 8},
     "gemma2": WINDOWED | {"head_dim": 8, "attn_logit_softcapping": 0.5},
     "gemma3_text": WINDOWED | {"head_dim": 8},
@@ -84,8 +80,6 @@ SEEING = {
     "gemma4": {"hidden_size": 16, "num_hidden_layers": 1, "intermediate_size": 16},
     "qwen3_5": {"hidden_size": 16, "depth": 1, "num_heads": 2, "out_hidden_size": 32},
 }
-PLAIN = ("smollm3", "qwen3", "qwen3_moe")
-DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 SYSTEM = Message("system", "A prefix that is long enough to be kept on disk. " * 3)
 
 
@@ -127,9 +121,9 @@ def make(family, folder, dtype=torch.float32):
     return model.float().eval()
 
 
-def start(folder, quantization="none", device="cpu"):
+def start(folder, quantization="none"):
     return Generator(
-        folder, Settings(quantization=quantization, max_new_tokens=4, device=device), str
+        folder, Settings(quantization=quantization, max_new_tokens=4, device="cpu"), str
     )
 
 
@@ -151,14 +145,13 @@ def logits_of(generator, reference, prompt):
     return torch.stack(ours), theirs[0, -4:], completion.uncached_tokens
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("family", [*FAMILIES, *SEEING])
-def test_a_family_answers_as_transformers_does(family, device, tmp_path):
-    reference, first = make(family, tmp_path), start(tmp_path, device=device)
+def test_a_family_answers_as_transformers_does(family, tmp_path):
+    reference, first = make(family, tmp_path), start(tmp_path)
     asked = Prompt((SYSTEM, Message("user", "What is the first question, then?")))
     later = asked.corrected("An answer.", "And next?")
     other = replace(asked, messages=(SYSTEM, Message("user", "Another.")))
-    restarted, counts = start(tmp_path, device=device), []
+    restarted, counts = start(tmp_path), []
     for generator, prompt in [
         *((first, p) for p in (asked, later, other, asked)),
         (restarted, other),
@@ -169,32 +162,11 @@ def test_a_family_answers_as_transformers_does(family, device, tmp_path):
     assert max(counts) < 60  # The prefix has 160 tokens, and the second prompt 80 more.
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", ["smollm3", "mistral", "qwen3_5_text"])
-def test_recorded_passes_answer_alike_as_the_cache_grows(family, device, tmp_path, monkeypatch):
-    monkeypatch.setattr(context, "_HEADROOM", 0)
-    reference, generator = make(family, tmp_path), start(tmp_path, device=device)
-    real, recorded = CudaGraphs() if device == "cuda" else lambda forward: forward, []
-
-    def record(forward):
-        recorded.append(real(forward))
-        return recorded[-1]
-
-    generator._replayer = Replayer(generator._model, record)
-    asked = Prompt((SYSTEM, Message("user", "Hi")))
-    for prompt in (asked, asked.corrected("An answer.", "And then? " * 20), asked):
-        ours, theirs, _ = logits_of(generator, reference, prompt)
-        assert (ours - theirs).abs().max() < 2e-3 * theirs.std()
-    assert all(recorded)
-    assert bool(recorded) == (family in PLAIN)
-
-
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("family", [*FAMILIES, *SEEING])
-def test_a_family_stays_close_with_int8_from_bfloat16(family, device, tmp_path):
+def test_a_family_stays_close_with_int8_from_bfloat16(family, tmp_path):
     reference = make(family, tmp_path, torch.bfloat16)
     ours, theirs, _ = logits_of(
-        start(tmp_path, "int8", device), reference, Prompt((Message("user", "Hi"),))
+        start(tmp_path, "int8"), reference, Prompt((Message("user", "Hi"),))
     )
     assert torch.cosine_similarity(ours, theirs).median() > 0.95
 

@@ -10,43 +10,38 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import DynamicCache, DynamicLayer
 from transformers.cache_utils import DynamicSlidingWindowLayer
 
 from omni.chat_usd.llm.worker import store
 from omni.chat_usd.llm.worker.tokens import reusable
 
-_HEADROOM, _ALIGNMENT = 512, 64
+_HEADROOM = 512
 _PREFIXES_KEPT = 24
 
 
 class _InPlaceLayer(DynamicLayer):
     """Appends into spare room. The stock layer copies the whole prefix for every token."""
 
-    rooms: tuple[Tensor, ...] = ()
+    _rooms: tuple[Tensor, ...] = ()
 
     def update(
         self, key_states: Tensor, value_states: Tensor, *args: Any, **kwargs: Any
     ) -> tuple[Tensor, Tensor]:
         start, news = self.get_seq_length(), (key_states, value_states)
         end = start + key_states.shape[-2]
-        if not self.is_initialized:
-            self.rooms, self.is_initialized = tuple(new[..., :0, :] for new in news), True
-        self.reserve(end)
-        for room, new in zip(self.rooms, news, strict=True):
+        if not self._rooms or end > self._rooms[0].shape[-2]:
+            rooms = [new.new_empty(*new.shape[:2], end + _HEADROOM, new.shape[3]) for new in news]
+            for room, old in zip(rooms, self._rooms, strict=False):
+                room[..., :start, :] = old[..., :start, :]
+            self._rooms, self.is_initialized = tuple(rooms), True
+        for room, new in zip(self._rooms, news, strict=True):
             room[..., start:end, :] = new
         return self.keep(end)
 
-    def reserve(self, length: int) -> int:
-        """Spare room is zeroed, since a mask cannot hide a NaN."""
-        if (lacking := length - self.rooms[0].shape[-2]) > 0:
-            more = lacking + _HEADROOM + -length % _ALIGNMENT
-            self.rooms = tuple(nn.functional.pad(room, (0, 0, 0, more)) for room in self.rooms)
-        return self.rooms[0].shape[-2]
-
     def keep(self, length: int) -> tuple[Tensor, Tensor]:
-        keys, values = (room[..., :length, :] for room in self.rooms)
+        keys, values = (room[..., :length, :] for room in self._rooms)
         self.keys, self.values = keys, values
         return keys, values
 
@@ -57,7 +52,6 @@ class Context:
     def __init__(self, config: Any) -> None:
         self.tokens: list[int] = []
         self.cache = DynamicCache(config=config)
-        self._sees_all = all(type(layer) is DynamicLayer for layer in self.cache.layers)
         self._attending: list[_InPlaceLayer] = []
         self._recurrent: list[object] = []
         for place, layer in enumerate(self.cache.layers):
@@ -71,25 +65,6 @@ class Context:
     @property
     def is_recurrent(self) -> bool:
         return bool(self._recurrent)
-
-    @property
-    def has_plain_attention(self) -> bool:
-        """Whether each layer attends to all tokens by keys of its own. Known once it has read."""
-        return self._sees_all and all(layer.is_initialized for layer in self._attending)
-
-    @property
-    def rooms(self) -> list[tuple[Tensor, ...]]:
-        """Each layer's keys and values, with their spare room."""
-        return [layer.rooms for layer in self._attending]
-
-    def reserve(self, length: int) -> int:
-        """Make room for that many tokens, and return how many fit."""
-        return min([layer.reserve(length) for layer in self._attending])
-
-    def keep(self, length: int) -> None:
-        for layer in self._attending:
-            if layer.is_initialized:
-                layer.keep(length)
 
     def _states(self) -> list[dict[str, Any]]:
         return [deepcopy(vars(layer)) for layer in self._recurrent]
@@ -111,7 +86,9 @@ class Context:
             shared = max(self._checkpoints)
             self._restore(self._checkpoints[shared])
         del self.tokens[shared:]
-        self.keep(shared)
+        for layer in self._attending:
+            if layer.is_initialized:
+                layer.keep(shared)
         return tokens[shared:]
 
     def save(self, place: Path) -> None:

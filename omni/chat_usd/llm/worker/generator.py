@@ -24,13 +24,11 @@ from omni.chat_usd.llm.worker.attention import GROUPED
 from omni.chat_usd.llm.worker.context import Context
 from omni.chat_usd.llm.worker.device import pick_device
 from omni.chat_usd.llm.worker.quantize import quantize, wants_int8
-from omni.chat_usd.llm.worker.replay import CudaGraphs, Replayer
 from omni.chat_usd.llm.worker.template import Template
 from omni.chat_usd.llm.worker.tokens import CHUNK
 from omni.chat_usd.settings import Settings
 
 _CONTEXTS_KEPT = 8
-_LONGEST_REPLAYED = 4 * CHUNK
 _TAIL = 16  # Tokens at a prompt's end that the next turn may write otherwise.
 
 
@@ -95,9 +93,6 @@ class Generator:
         if on_cpu:
             _widen(self._model)
         self._model.to(self._device)
-        # Flash attention takes no mask of ours.
-        records = self._device.type == "cuda" and settings.attention != "flash_attention_2"
-        self._replayer = Replayer(self._model, CudaGraphs()) if records else None
         # Gemma's turn ends with another token than its text does.
         ends = self._model.generation_config.eos_token_id
         ends = [self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
@@ -117,17 +112,14 @@ class Generator:
 
     def _read(self, context: Context, tokens: list[int], on_progress: TextSink) -> Tensor:
         """Feed tokens to the model, and return its logits for the next one."""
-        # A long text would outgrow its recordings before they had paid.
-        replayer = self._replayer if len(tokens) <= _LONGEST_REPLAYED else None
         for start in range(0, len(tokens), CHUNK):
             on_progress(f"{start / len(tokens):.0%}")
             chunk = tokens[start : start + CHUNK]
-            logits = replayer.read(context, chunk) if replayer else None
-            if logits is None:
-                inputs = torch.tensor([chunk], device=self._device)
-                logits = self._model(inputs, cache=context.cache, logits_to_keep=1).logits
+            inputs = torch.tensor([chunk], device=self._device)
+            output = self._model(inputs, cache=context.cache, logits_to_keep=1)
             context.tokens += chunk
-        return logits[0, -1].float().cpu()
+        logits: Tensor = output.logits[0, -1].float().cpu()
+        return logits
 
     def _context(self, prefix: Prefix, on_progress: TextSink, tools: object = None) -> Context:
         tokens = self._template.prefix(prefix, tools)

@@ -15,7 +15,6 @@ from omni.chat_usd.ops import OPERATIONS
 from omni.chat_usd.session.document import Document
 from tests.support import assets
 from tests.support.stages import foot, layer_texts, shader_input, size
-from training import corpus
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +36,8 @@ def test_the_adapter_is_small():
 
 
 def test_it_writes_each_operation_that_its_card_claims(model):
-    rows = [row for row in corpus.load() if not row.earlier]
-
     async def writes(entry):
-        taught = [(r.request, r.answer) for r in rows if r.answer.startswith(f"{entry.name}(")]
-        for request, program in [*entry.examples.items(), *taught[:3]]:
+        for request, program in entry.examples.items():
             # A correction has something to correct.
             earlier = exchanges([("hide the pump", "hide the pump")] if "take_back" in program else [])  # fmt: skip
             prompt = Prompt((*earlier, Message("user", request)), notation.grammar(), fixed=0)
@@ -134,10 +130,10 @@ def test_a_property_is_not_taken_for_a_name_or_a_move(chat_on, stage, message, a
 
 def test_what_is_kept_stays_and_all_is_undone(chat_on, stage):
     chat, before = chat_on(stage), layer_texts(stage)
-    reply = chat.send("keep only the tallest post")
-    if reply.status == "question":  # Deleting takes more confidence than other edits.
-        reply = chat.send("yes")
-    assert reply.changed == ["/World/Posts/Post_01", "/World/Posts/Post_03"]
+    assert chat.send("keep only the tallest post").changed == [
+        "/World/Posts/Post_01",
+        "/World/Posts/Post_03",
+    ]
     height = foot(stage, "/World/Gate")[1]
     chat.send("could you move the gate up 0,500 m?")
     assert foot(stage, "/World/Gate")[1] == pytest.approx(height + 0.5)

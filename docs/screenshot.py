@@ -17,9 +17,9 @@ MESSAGES = (
     "push it against the wall",
     "paint it orange",
     "copy it 2.8 m to the left",
-    "put three 50 cm brown cubes on the second shelf of Rack_2",
+    "add three brown cubes, 50 cm each, on the second shelf of Rack_2",
     "build a table 1.8 m by 0.8 m in the front right corner of the floor",
-    "put two 60 cm blue cubes on the first shelf of /World/Rack",
+    "add two blue cubes, 60 cm each, on the first shelf of /World/Rack",
     "is anything overlapping?",
     "frame everything",
 )

@@ -13,6 +13,7 @@ from enum import Enum
 from multiprocessing import get_context
 from pathlib import Path
 
+from omni.chat_usd.history.audit.overruled import overruled
 from omni.chat_usd.language.verifier import Call, plain_calls
 from omni.chat_usd.ops import saving
 from omni.chat_usd.runtime.editor import Editor
@@ -98,6 +99,10 @@ def _judge_run(program: str, calls: Sequence[Call], editor: Editor, made: NamedS
             return Verdict(program, Grade.HARMLESS)
         return Verdict(program, Grade.UNFIT, f"{type(error).__name__}: {error}")
     findings = [finding for step in script.steps for finding in effects.measure(step)]
+    # The made-up stage has every value in its root layer, which beats any layer that is named.
+    names_a_layer = any(call.name == "set_edit_target" for call in calls)
+    if names_a_layer and outcome.patch and overruled(made.stage, outcome.patch):
+        findings = []
     faults = [f"{f.what} is {f.found}, not {f.wanted}" for f in findings if not f.holds]
     faults += _faults(script)
     if outcome.patch:

@@ -104,8 +104,7 @@ def _set_f_stop(scene: Scene, camera: UsdGeom.Camera, number: Amount) -> None:
 
 
 def _f_number(written: str) -> Amount:
-    is_relative = quantities.has_a_share(written) or quantities.is_change(written)
-    if is_relative or quantities.sign_of(written) > 0:
+    if quantities.is_change_or_share(written) or quantities.sign_of(written) > 0:
         if "stop" in written.lower():  # A stop more light is a lower number.
             raise Question(f'Which f-number is "{written}"? Give one such as 2.8.')
         return quantities.change(written, lambda each: quantities.read(each).value)

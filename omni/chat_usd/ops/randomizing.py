@@ -56,7 +56,7 @@ def _ends(ends: tuple[Any, Any], read: Callable[[Any], float]) -> tuple[float, f
 
 
 def _share(written: object) -> float:
-    found = quantities.read(written, Unit.PERCENT, Unit.TIMES)
+    found = quantities.read(written, *quantities.SHARES)
     return found.value / 100 if found.unit is Unit.PERCENT else found.value
 
 

@@ -492,8 +492,8 @@ def is_change(amount: object) -> bool:
     return bool(_change_words(amount))
 
 
-def has_a_share(amount: object) -> bool:
-    return any(each.unit in SHARES for each in mentioned(str(amount)))
+def is_change_or_share(amount: object) -> bool:
+    return any(each.unit in SHARES for each in mentioned(str(amount))) or is_change(amount)
 
 
 def require_absolute(amount: object) -> None:

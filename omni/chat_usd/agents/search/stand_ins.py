@@ -65,11 +65,12 @@ def _one_such(call: Call) -> str:
 
 def namesakes(scene: Scene, call: Call) -> list[Usd.Prim]:
     """What an import's words name on the stage."""
+    phrase = _one_such(call)
     try:
-        found = resolver.locate(scene, _one_such(call))
+        found = resolver.locate(scene, phrase)
     except Ambiguity as doubt:
         # In "a soap from the sink", the doubt may be about the sink.
-        is_own = Query(_one_such(call)).head in words.stems(doubt.phrase)
+        is_own = Query(phrase).head in words.stems(doubt.phrase)
         found = scene.prims(doubt.candidates) if is_own and not doubt.yes_means_all else []
     except StageError:
         return []

@@ -105,7 +105,8 @@ def _timeline_end(scene: Scene, time: Written, now: float, origin: float, rate: 
     ways = {"more", "less", "longer", "shorter"}.intersection(said)
     if not ways and quantities.is_change(time) and (sign := quantities.sign_of(time)):
         ways = {"more" if sign > 0 else "less"}
-    found, is_share = quantities.mentioned(str(time)), quantities.has_a_share(time)
+    found = quantities.mentioned(str(time))
+    is_share = any(amount.unit in quantities.SHARES for amount in found)
     if len(found) != 1 or not (ways or is_share or str(time).startswith(("+", "by "))):
         return amounts.frames(scene, time, origin, rate)
     if not ways and "by" in said:

@@ -96,20 +96,16 @@ def _limit(scene: Scene, joint: Usd.Prim, written: Any) -> Amount | None:
     elif unit in (Unit.METRE, Unit.STAGE_UNIT):
         raise Refusal(f"{joint.GetPath()} is a hinge, and needs an angle.")
     absolute = partial(amounts.metres if is_slider(joint) else amounts.degrees, scene)
-    if _is_change(written):
+    if quantities.is_change_or_share(written):
         return quantities.signed_change(written, absolute)
     return Amount(absolute(written))  # In "-45 to +45" the plus is only a sign.
-
-
-def _is_change(written: object) -> bool:
-    return quantities.has_a_share(written) or quantities.is_change(written)
 
 
 def _ends(low: object, high: object) -> tuple[object, object]:
     """With "45 either way" as two ends, and a unit that is for both on each."""
     if either_way := _EITHER_WAY.search(str(low if high is None else high)):
         reach = either_way[1] or either_way[2]
-        if not _is_change(reach):
+        if not quantities.is_change_or_share(reach):
             return f"-{reach}", reach
         if quantities.stated(reach, *Unit).unit in SHARES:
             return reach, reach
@@ -118,7 +114,7 @@ def _ends(low: object, high: object) -> tuple[object, object]:
             quantities.require_absolute(reach)
         wider = f"{change} less", f"{change} more"
         return wider if sign > 0 else wider[::-1]
-    if _is_change(low) or _is_change(high):
+    if quantities.is_change_or_share(low) or quantities.is_change_or_share(high):
         return low, high
     if low == high and quantities.read(high, *Unit).value > 0:  # Only zero locks a joint.
         low = f"-{high}"

@@ -66,7 +66,7 @@ def share(amount: Written, quality: str) -> Amount:
     sign = 0 if text.startswith("-") else quantities.sign_of(amount)
     if (vague := quantities.vagueness(amount)) is not None:
         return Amount((sign or 1) * vague * 0.6, 1)
-    quantity = quantities.stated(amount, Unit.PERCENT, Unit.TIMES)
+    quantity = quantities.stated(amount, *quantities.SHARES)
     # "Half transparent" is a level, but nobody calls a thing "half rough".
     is_level = quantity.value <= 1 and quality != "rough" and not quantities.is_change(amount)
     if quantity.unit is Unit.TIMES and not is_level:

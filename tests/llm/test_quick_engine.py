@@ -14,10 +14,8 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import peft
 import pytest
 import torch
-import transformers
 
 from omni.chat_usd import Message, ModelError, Prompt, Settings
 from omni.chat_usd.llm.card import CARD_VERSION
@@ -25,35 +23,21 @@ from omni.chat_usd.llm.local import LocalModel
 from omni.chat_usd.llm.shorthand import Codec
 from omni.chat_usd.llm.worker import quick
 from omni.chat_usd.llm.worker.adapter import Adapter
-from omni.chat_usd.llm.worker.download import fetch
 from omni.chat_usd.llm.worker.guesses import Guesser
 from omni.chat_usd.llm.worker.llama import Llama
 from omni.chat_usd.llm.worker.merged import MergedWeights
-from tests.support.models import SMALL
+from tests.support.random_models import BASES, random_model
 
 WORDS, LIMIT = list(range(300, 340)), 12
 ASKED = Prompt((Message("user", "put the café's towel in the hamper"),))
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def made(request, tmp_path_factory):
     """An adapter's folder, its base's folder, and peft's model of the two."""
     base, adapter = tmp_path_factory.mktemp("base"), tmp_path_factory.mktemp("adapter")
-    config = json.loads((fetch(SMALL, print) / "config.json").read_bytes())
-    config |= {"hidden_size": 96, "intermediate_size": 128, "num_hidden_layers": 2}
-    config |= {"num_attention_heads": 6, "num_key_value_heads": 2, "initializer_range": 0.1}
-    torch.manual_seed(0)
-    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**config)).float()
-    for name, gain in model.named_parameters():
-        if "norm" in name:
-            gain.data.uniform_(0.5, 1.5)
-    model.save_pretrained(base)
-    (base / "config.json").write_text(json.dumps(config))
-    shutil.copy(fetch(SMALL, print) / "tokenizer.json", base)
-    model.name_or_path = str(base)
-    lora = peft.LoraConfig(r=4, lora_alpha=8, target_modules="all-linear", init_lora_weights=False)
-    model = peft.get_peft_model(model, lora).requires_grad_(False)
-    model.save_pretrained(adapter, save_embedding_layers=False)
+    kind = getattr(request, "param", "llama")
+    model = random_model(kind, base, adapter).requires_grad_(False)
     card = {"version": CARD_VERSION, "functions": [], "words": WORDS, "phrases": [WORDS[:3]]}
     (adapter / "card.json").write_text(json.dumps(card))
     return adapter, base, model
@@ -81,6 +65,7 @@ def plain_answer(made, messages):
     return answer[:-1], chances
 
 
+@pytest.mark.parametrize("made", BASES, indirect=True)
 @pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.1)])
 def test_the_logits_are_those_of_transformers(made, int8, tolerance):
     adapter, base, reference = made

@@ -34,7 +34,6 @@ class Llama:
         else:
             self._session = session(build().SerializeToString())
         self._embeddings = base_weight(folder, "embed_tokens")
-        self._rates = shape.theta ** -(np.arange(0, shape.width, 2) / shape.width)
         self._cache = np.empty((shape.depth, 0, 2 * shape.shared, shape.width), np.float32)
 
     def vectors(self, tokens: list[int]) -> Floats:
@@ -66,13 +65,12 @@ class Llama:
         start = end - count
         if end > self._cache.shape[1]:
             self._cache = np.pad(self._cache, ((0, 0), (0, count + _HEADROOM), (0, 0), (0, 0)))
-        angles = (sees.sum(1) - 1)[:, None, None] * self._rates
-        cos, sin = np.cos(angles, dtype=np.float32), np.sin(angles, dtype=np.float32)
+        cos, sin = shape.rotary(sees.sum(1) - 1)
         mask = np.where(sees, np.float32(0), np.float32(-np.inf))
         inputs = {
-            "states": self.vectors(tokens),
-            "cos": np.concatenate([cos, cos], 2),
-            "sin": np.concatenate([-sin, sin], 2),
+            "states": self.vectors(tokens) * shape.embedding_gain,
+            "cos": cos,
+            "sin": sin,
             "mask": np.tile(mask, (shape.heads // shape.shared, 1)),
         }
         inputs |= {f"past_{index}": past[:start] for index, past in enumerate(self._cache)}

@@ -18,14 +18,14 @@ class _Llama(Graph):
         super().__init__(int8)
         self.shape, self.weights = shape, weights
 
-    def normed(self, states: str, gain: str, name: str = "") -> str:
-        scale = self.weight(self.weights.merged(gain))
+    def normed(self, states: str, norm: str, gain: float = 1, name: str = "") -> str:
+        scale = self.weight(self.weights.merged(norm) * gain)
         kind = "SimplifiedLayerNormalization"
         return self.node(kind, states, scale, name=name, axis=-1, epsilon=self.shape.epsilon)
 
-    def linear(self, rows: str, *names: str) -> str:
-        """Matrices with the same input are stacked, and make one product."""
-        return self.product(rows, np.concatenate([self.weights.merged(name) for name in names]))
+    def linear(self, rows: str, layer: str, names: tuple[str, ...], gain: float = 1) -> str:
+        matrices = [self.weights.merged(f"{layer}.{name}") for name in names]
+        return self.product(rows, np.concatenate(matrices) * gain)
 
     def turned(self, heads: str) -> str:
         """Rotary positions. `heads` is (tokens, heads, width)."""
@@ -44,7 +44,7 @@ class _Llama(Graph):
         queries = self.node("Transpose", queries, perm=[1, 0, 2])
         queries = self.reshaped(queries, 1, shared, -1, width)
         scores = self.node(
-            "FusedMatMul", queries, keys, domain=RUNTIMES_OWN, transB=1, alpha=width**-0.5
+            "FusedMatMul", queries, keys, domain=RUNTIMES_OWN, transB=1, alpha=self.shape.score_gain
         )
         shares = self.node("Softmax", self.node("Add", scores, "mask"), axis=-1)
         gathered = self.reshaped(self.node("MatMul", shares, values), heads, -1, width)
@@ -52,17 +52,17 @@ class _Llama(Graph):
         return self.reshaped(gathered, 0, -1), news
 
     def layer(self, states: str, index: int) -> tuple[str, str]:
-        own = f"layers.{index}"
+        own, gain = f"layers.{index}", self.shape.residual_gain
+        qkv, out, gate_and_up, down = self.shape.products
         normed = self.normed(states, f"{own}.input_layernorm")
-        qkv = self.linear(normed, *(f"{own}.self_attn.{part}_proj" for part in "qkv"))
-        gathered, news = self.attention(qkv, f"past_{index}")
-        states = self.node("Add", states, self.linear(gathered, f"{own}.self_attn.o_proj"))
+        gathered, news = self.attention(self.linear(normed, own, qkv), f"past_{index}")
+        states = self.node("Add", states, self.linear(gathered, own, out, gain))
         normed = self.normed(states, f"{own}.post_attention_layernorm")
-        both = self.linear(normed, f"{own}.mlp.gate_proj", f"{own}.mlp.up_proj")
+        both = self.linear(normed, own, gate_and_up)
         gate, up = self.split(self.reshaped(both, 0, 2, -1), 1, 1)
         silu = self.node("QuickGelu", gate, domain=RUNTIMES_OWN, alpha=1.0)
         inner = self.reshaped(self.node("Mul", silu, up), 0, -1)
-        return self.node("Add", states, self.linear(inner, f"{own}.mlp.down_proj")), news
+        return self.node("Add", states, self.linear(inner, own, down, gain)), news
 
 
 def build(shape: Shape, weights: MergedWeights, int8: bool, tell: TextSink) -> onnx.ModelProto:
@@ -72,7 +72,7 @@ def build(shape: Shape, weights: MergedWeights, int8: bool, tell: TextSink) -> o
             tell(f"Quantising the model (once): {index / shape.depth:.0%}")
         states, layers_news = graph.layer(states, index)
         news.append(layers_news)
-    graph.normed(states, "norm", name="hidden")
+    graph.normed(states, "norm", shape.logit_gain, name="hidden")
     graph.node("Concat", *news, name="news", axis=0)
     pasts = (f"past_{index}" for index in range(shape.depth))
     return graph.finished(("states", "cos", "sin", "mask", *pasts), ("hidden", "news"))

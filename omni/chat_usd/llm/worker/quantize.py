@@ -22,17 +22,17 @@ _PIECE = 2**18  # Weights that are widened at once.
 
 
 @cache
-def _hadamard(size: int) -> Tensor:
+def hadamard(size: int) -> Tensor:
     if size == 1:
         return torch.ones(1, 1)
-    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) * 0.5**0.5, _hadamard(size // 2))
+    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) * 0.5**0.5, hadamard(size // 2))
 
 
 def _rotated(rows: Tensor) -> Tensor:
     """Rows in a basis that spreads their outliers, and keeps their dot products."""
     width = rows.shape[-1]
     block = min(width & -width, _LARGEST_BLOCK)
-    return rows.reshape(-1, block).mm(_hadamard(block)).view(-1, width)
+    return rows.reshape(-1, block).mm(hadamard(block)).view(-1, width)
 
 
 def _row_peaks(rows: Tensor) -> Tensor:

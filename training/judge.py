@@ -103,6 +103,8 @@ def _judge_run(program: str, calls: Sequence[Call], editor: Editor, made: NamedS
     names_a_layer = any(call.name == "set_edit_target" for call in calls)
     if names_a_layer and outcome.patch and overruled(made.stage, outcome.patch):
         findings = []
+    if any(call.name == "edit_variant" for call in calls):  # That variant need not be selected.
+        findings = []
     faults = [f"{f.what} is {f.found}, not {f.wanted}" for f in findings if not f.holds]
     faults += _faults(script)
     if outcome.patch:

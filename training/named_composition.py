@@ -85,7 +85,7 @@ class NamedComposition:
             if given.get("new") and "../" not in given["file"]:
                 Path(self._asset(given["file"])).unlink()
         for name in ("upper", *map(given.get, ("above", "layer", "below")), "lower"):
-            if not name or name in self._layers or "../" in name:
+            if not name or {name, f"{name}.usda"} & self._layers or "../" in name:
                 continue
             self._layers.add(name)
             is_subject = name == given.get("layer")
@@ -111,7 +111,7 @@ class NamedComposition:
         given, kind = call.arguments, call.arguments.get("kind")
         name = given.get("old", given.get("source", "published"))
         if kind in _TO_CLASSES:
-            path = self._stage.CreateClassPrim(f"/{name}").GetPath()
+            path = self._stage.CreateClassPrim(f"/{name.lstrip('/')}").GetPath()
             prim.GetInherits().AddInherit(path)
             prim.GetSpecializes().AddSpecialize(path)
             return

@@ -82,9 +82,7 @@ def card(taught: Sequence[Lesson], codec: Codec) -> dict[str, Any]:
     }
 
 
-def fit(
-    student: Student, rows: Sequence[Pack], learning_rate: float, out: Path, workers: int
-) -> None:
+def fit(student: Student, rows: Sequence[Pack], learning_rate: float, out: Path) -> None:
     """Goes on from the checkpoint in `out`, and leaves the adapter there at each save."""
     weights, steps = [*student.weights.values()], len(rows) // _PACKS_IN_A_STEP
     optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0, fused=True)
@@ -96,7 +94,7 @@ def fit(
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["step"]
     losses, started = list[float](), time.monotonic()
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(_PACKS_IN_A_STEP) as pool:
         for step in range(first + 1, steps + 1):
             batch = rows[(step - 1) * _PACKS_IN_A_STEP : step * _PACKS_IN_A_STEP]
             results = [*pool.map(student.gradients, batch)]
@@ -139,11 +137,10 @@ def train(options: argparse.Namespace) -> None:
     student = Student(folder, base, facts["words"])
     if options.start_from:
         student.load(options.start_from)
-    # A pack to each core is quicker than sharing each product, and bears other load better.
-    workers = min(torch.get_num_threads(), _PACKS_IN_A_STEP)
-    torch.set_num_threads(torch.get_num_threads() // workers)
+    # A thread for each pack is quicker than sharing each product, and bears other load better.
+    torch.set_num_threads(max(1, torch.get_num_threads() // _PACKS_IN_A_STEP))
     student.compile(rows[0])
-    fit(student, rows, options.learning_rate, options.out, workers)
+    fit(student, rows, options.learning_rate, options.out)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -65,7 +65,7 @@ def test_a_run_that_stops_and_resumes_learns_what_an_unbroken_one_does(made, tmp
         torch.manual_seed(0)
         learner = Student(made[0], "base", WORDS)
         before = learner.loss(rows[0]).item()
-        train.fit(learner, rows, 0.02, tmp_path / name, workers=1)
+        train.fit(learner, rows, 0.02, tmp_path / name)
         assert learner.loss(rows[0]).item() < before
         return load_file(tmp_path / name / "adapter" / "adapter_model.safetensors")
 

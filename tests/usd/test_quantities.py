@@ -78,8 +78,21 @@ def test_speeds(text, unit, value):
     [("racing green", "green"), ("rgb(250, 5, 5)", "red"), ("0000ff", "blue"), ("plum", "pink")],
 )
 def test_a_colour_that_was_asked_for_is_read_generously(text, family):
-    assert colours.family(colours.guess(text)) == family
-    assert colours.guess("less green") is colours.guess("corporate") is None
+    assert colours.family(colours.required(text)) == family
+
+
+def test_a_paint_of_two_words_is_not_its_plain_colour():
+    assert colours.required("Midnight Blue")[2] < 0.25 * colours.required("blue")[2]
+    assert colours.required("safety yellow") == colours.required("a yellow")
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [("faint blue", '"faint"'), ("dusty rose", '"dusty"'), ("less green", "less green")],
+)
+def test_no_word_of_a_colour_is_skipped(text, named):
+    with pytest.raises(Question, match=named):
+        colours.required(text)
 
 
 @pytest.mark.parametrize(

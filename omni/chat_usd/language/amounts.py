@@ -8,7 +8,7 @@ from typing import TypeAlias
 from omni.chat_usd.ops import timeline
 from omni.chat_usd.usd import colours, quantities, words
 from omni.chat_usd.usd.amount import Amount
-from omni.chat_usd.usd.errors import Question, ScriptError
+from omni.chat_usd.usd.errors import ScriptError
 from omni.chat_usd.usd.quantities import Quantity, Unit
 from omni.chat_usd.usd.scene import Scene
 
@@ -110,6 +110,4 @@ def speed(_scene: Scene, written: Written) -> float:
 
 
 def colour(_scene: Scene, written: str | Sequence[float]) -> tuple[float, ...]:
-    if not (found := colours.parse(written)):
-        raise Question(f'I do not know the colour "{written}". Which is it nearest to?')
-    return tuple(found)
+    return colours.required(written)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from omni.chat_usd.usd import quantities, words
+from omni.chat_usd.usd.errors import Question
 
 Rgb = tuple[float, float, float]
 
@@ -77,6 +78,32 @@ _BORROWED: dict[str, Rgb] = {
     "taupe": (0.27, 0.22, 0.17),
     "terracotta": (0.6, 0.16, 0.07),
 }
+# Paints with a name of two words.
+_PAINTS: dict[tuple[str, ...], Rgb] = {
+    **{
+        (use, name): NAMED[name]
+        for use in ("safety", "signal", "traffic", "pure")
+        for name in NAMED
+    },
+    ("bottle", "green"): (0.0, 0.14, 0.06),
+    ("brick", "red"): (0.4, 0.05, 0.03),
+    ("burnt", "orange"): (0.6, 0.1, 0.0),
+    ("electric", "blue"): (0.0, 0.2, 1.0),
+    ("hot", "pink"): (1.0, 0.14, 0.45),
+    ("ice", "blue"): (0.6, 0.82, 0.95),
+    ("jet", "black"): NAMED["black"],
+    ("medium", "grey"): NAMED["grey"],
+    ("mid", "grey"): NAMED["grey"],
+    ("midnight", "blue"): (0.01, 0.01, 0.16),
+    ("moss", "green"): (0.14, 0.25, 0.05),
+    ("neon", "green"): (0.04, 1.0, 0.01),
+    ("neutral", "grey"): NAMED["grey"],
+    ("off", "white"): (0.9, 0.88, 0.82),
+    ("racing", "green"): (0.0, 0.08, 0.02),
+    ("royal", "blue"): (0.03, 0.1, 0.7),
+    ("steel", "blue"): (0.06, 0.22, 0.46),
+    ("wine", "red"): NAMED["burgundy"],
+}
 _PALE, _DARK = ("light", "pale", "pastel", "sky", "baby"), ("dark", "deep", "forest")
 _WHITES: dict[str, Rgb] = {"warm": (1.0, 0.87, 0.76), "cool": (0.8, 0.89, 1.0)}
 SHADES = (*_PALE, *_DARK, *_WHITES, "bright")
@@ -143,21 +170,45 @@ def _shaded(rgb: Rgb, shade: str) -> Rgb | None:
     return parse([channel * 0.35 for channel in rgb]) if shade in _DARK else rgb
 
 
-def guess(text: str) -> Rgb | None:
-    """For text that is known to be a colour: "salmon", "racing green", "rgb(9, 9, 9)", "ff8800"."""
+def _read(text: str) -> tuple[Rgb | None, list[str]]:
+    """The colour, and the words that had no part in it."""
     text = re.split(r",? (?:not|instead of|rather than) ", text.strip().lower())[0]
     if found := _from_text(text):
-        return found
+        return found, []
     if len(text) > 5 and (found := _from_text(f"#{text.removeprefix('0x')}")):
-        return found
+        return found, []
+    parts = words.split(text.replace("gray", "grey"))
     if len(numbers := re.findall(r"\d*\.?\d+", text)) == 3:
-        return parse(numbers) if not set(words.split(text)) & {"hsv", "hsl"} else None
-    parts = words.split(text)
+        return parse(numbers) if not set(parts) & {"hsv", "hsl"} else None, []
+    if not parts or {"not", "less", "more", "too"} & set(parts):
+        return None, []
+    parts = parts[parts[0] in ("a", "an") and bool(parts[1:]) :]
+    unread = [part for part in parts if not (part in (*SHADES, *_BORROWED) or _name(part))]
+    if paint := _PAINTS.get(tuple(parts[-2:])):
+        return _shaded(paint, parts[0]), [word for word in unread if word != parts[-2]]
     if borrowed := next((_BORROWED[part] for part in parts if part in _BORROWED), None):
-        return _shaded(borrowed, parts[0])
-    if not parts or not _name(parts[-1]) or {"not", "less", "more", "too"} & set(parts):
-        return None
-    return _from_text(" ".join([*(part for part in parts if part in SHADES), parts[-1]]))
+        return _shaded(borrowed, parts[0]), unread
+    return _from_text(" ".join([*(part for part in parts if part in SHADES), parts[-1]])), unread
+
+
+def guess(text: str) -> Rgb | None:
+    """Roughly what a name such as `Corporate_Blue` looks like."""
+    return _read(text)[0]
+
+
+def required(colour: str | Sequence[float]) -> Rgb:
+    """For what is known to be a colour: "salmon", "racing green", "rgb(9, 9, 9)", "ff8800"."""
+    found, unread = _read(colour) if isinstance(colour, str) else (parse(colour), [])
+    if not found:
+        raise Question(
+            f'I do not know the colour "{colour}". Can you name another, or give its hex code?'
+        )
+    if unread:
+        raise Question(
+            f'I do not know what "{" ".join(unread)}" does to a colour. '
+            f"Will {describe(found)} do, or can you give its hex code?"
+        )
+    return found
 
 
 @dataclass(frozen=True)

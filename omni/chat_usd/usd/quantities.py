@@ -90,7 +90,8 @@ _SCALING = ("double", "triple", "quadruple", "halve")  # "Twice" and "3x" may al
 # The two ends of a scale. "Less dim" is more, and "more dim" is less.
 _LOW = "dim dark faint dull weak small tiny short narrow thin slim shallow low slow".split()
 _HIGH = "bright strong intense big large huge tall long wide thick deep high heavy fast".split()
-SLIGHTLY, GREATLY = ("a bit", "a little", "slightly"), ("a lot", "much")
+SLIGHTLY = ("a bit", "a little", "slightly", "a touch", "a tad")
+GREATLY = ("a lot", "much")
 _BEFORE_A_NUMBER = {*MORE, *LESS} | set(
     """by to from at of for over under within than least most up down about around roughly exactly
     approximately approx just only say is be plus max min maximum minimum x y z r f frame frames

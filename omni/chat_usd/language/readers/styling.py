@@ -46,14 +46,6 @@ NOTHING = ("none", "off")
 _IDLE = frozenset("a the material finish look like through stainless".split())
 
 
-def rgb(colour: WrittenColour) -> colours.Rgb:
-    if not (found := colours.guess(colour) if isinstance(colour, str) else colours.parse(colour)):
-        raise Question(
-            f'I do not know the colour "{colour}". Can you name another, or give its hex code?'
-        )
-    return found
-
-
 def share(amount: Written, quality: str) -> Amount:
     """For values from 0 to 1, where "40%" is the value itself and "more" adds to it.
 
@@ -136,7 +128,7 @@ def tint_of(colour: WrittenColour) -> Tint:
     """A colour, or a change to the present one: "a bit darker"."""
     if isinstance(colour, str) and (shift := colours.shift(colour)):
         return shift
-    return rgb(colour)
+    return colours.required(colour)
 
 
 def glow_of(glow: WrittenColour) -> Glow:
@@ -145,7 +137,7 @@ def glow_of(glow: WrittenColour) -> Glow:
     if isinstance(glow, str) and (finish := finish_of(glow)) and finish.glow:
         return finish.glow
     if not isinstance(glow, str) or colours.parse(glow) or not quantities.is_amount(glow):
-        return rgb(glow)
+        return colours.required(glow)
     return Amount(factor=quantities.change(glow, lambda amount: quantities.read(amount).value)(1))
 
 

@@ -141,6 +141,8 @@ def test_the_render_camera_is_set_once_and_then_changed(stage, run):
     assert settings.GetResolutionAttr().Get() == (3840, 2160)
     assert len(stage.GetPrimAtPath("/Render").GetChildren()) == 1
     assert "through /World/Other, at 3840 x 2160" in run("views()").answers[0]
+    run('set_render(resolution="half")')
+    assert settings.GetResolutionAttr().Get() == (1920, 1080)
 
 
 def test_products_follow_the_render_camera_unless_they_have_their_own(stage, run):

@@ -11,7 +11,7 @@ from omni.chat_usd.usd.scene import Scene, paths_of
 
 # As `Seen`, but a long sequence may fetch only those prims that are told of.
 Subjects: TypeAlias = Annotated[Sequence[Usd.Prim], Kind.THINGS, Use.SEE]
-_MOST_TOLD = 8
+MOST_TOLD = 8
 
 
 def focus_on(scene: Scene, prims: Sequence[Usd.Prim]) -> None:
@@ -20,10 +20,14 @@ def focus_on(scene: Scene, prims: Sequence[Usd.Prim]) -> None:
         scene.focus = paths_of(prims)
 
 
+def and_more(count: int) -> str:
+    return f" And {count - MOST_TOLD:,} more." if count > MOST_TOLD else ""
+
+
 def about_each(prims: Sequence[Usd.Prim], tell: Callable[[Usd.Prim], str]) -> str:
     """A sentence for each of the first few. `tell` gives what follows the path."""
-    rest = f" And {len(prims) - _MOST_TOLD:,} more." if len(prims) > _MOST_TOLD else ""
-    return " ".join(f"{prim.GetPath()} {tell(prim)}." for prim in prims[:_MOST_TOLD]) + rest
+    told = " ".join(f"{prim.GetPath()} {tell(prim)}." for prim in prims[:MOST_TOLD])
+    return told + and_more(len(prims))
 
 
 def in_words(

@@ -6,7 +6,7 @@ from pxr import Sdf, Usd, UsdPhysics
 
 from omni.chat_usd.ops.arguments import Prims, Things, Value
 from omni.chat_usd.ops.declaration import Aspect, operation
-from omni.chat_usd.usd import bodies, kit_schemas, linkage, units, words
+from omni.chat_usd.usd import bodies, kit_schemas, linkage, schemas, units, words
 from omni.chat_usd.usd.errors import Refusal
 from omni.chat_usd.usd.kit_schemas import SELF_COLLISIONS
 from omni.chat_usd.usd.scene import Scene, outermost, paths_of
@@ -20,7 +20,7 @@ def _make_root(scene: Scene, prim: Usd.Prim) -> Usd.Prim:
         raise Refusal(f"{prim.GetPath()} holds no rigid body, so it cannot be an articulation.")
     if still := next(filter(bodies.is_kinematic, bodies.bodies_in(prim)), None):
         raise Refusal(f"{still.GetPath()} is kinematic, which no link of an articulation may be.")
-    return UsdPhysics.ArticulationRootAPI.Apply(scene.editable(prim)).GetPrim()
+    return schemas.with_api(UsdPhysics.ArticulationRootAPI, scene.editable(prim)).GetPrim()
 
 
 @operation(
@@ -138,7 +138,7 @@ def drive(
                 if joint.HasAPI(UsdPhysics.DriveAPI, name):
                     joint.RemoveAPI(UsdPhysics.DriveAPI, name)
                 continue
-            api = UsdPhysics.DriveAPI.Apply(joint, name)
+            api = schemas.with_api(UsdPhysics.DriveAPI, joint, name)
             for key, written in values.items():
                 if written is not None:
                     _set(scene, joint.GetAttribute(f"drive:{name}:physics:{key}"), written)

@@ -9,7 +9,7 @@ from omni.chat_usd.ops.arguments import Change, Kind, Prims, Things, Use, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.physics import collider
 from omni.chat_usd.select import linker
-from omni.chat_usd.usd import bodies, linkage, physics_materials, words
+from omni.chat_usd.usd import bodies, linkage, physics_materials, schemas, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import NoMatch, Refusal, ScriptError
 from omni.chat_usd.usd.scene import Scene, children, outermost, paths_of
@@ -141,7 +141,7 @@ def _filter_pairs(
 
     def pairs_of(path: Sdf.Path) -> Usd.Relationship:
         prim = scene.editable(scene.stage.GetPrimAtPath(path))
-        return UsdPhysics.FilteredPairsAPI.Apply(prim).CreateFilteredPairsRel()
+        return schemas.with_api(UsdPhysics.FilteredPairsAPI, prim).CreateFilteredPairsRel()
 
     for one, other in product(ours, theirs) if theirs else combinations(ours, 2):
         said = [(a, b) for a, b in ((one, other), (other, one)) if b in filtered[a]]

@@ -1,5 +1,6 @@
 """Look-ups that say what a thing is like: its look, its variants and its attributes."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -27,6 +28,7 @@ from omni.chat_usd.usd.scene import Scene, paths_of, subtree
 from omni.chat_usd.usd.schemas import Field, Form
 from omni.chat_usd.usd.variants import variant_sets
 
+_MOST_SUMMED = 20_000
 _NOT_DATA = ("xformOp", "primvars:", "omni:")  # Some exporters mark these as custom.
 
 
@@ -176,6 +178,21 @@ def names_a_variant_set(prim: Usd.Prim, name: str) -> bool:
     return any(given.issuperset(words.stems(group.GetName())) for group in variant_sets(prim))
 
 
+def _total_text(scene: Scene, prims: Subjects, first: Hit) -> str:
+    """For a number of the user's own. USD's have units and signs that a sum may not suit."""
+    own = prims[0].GetAttribute(name := first.field.name)
+    if not (first.prim == prims[0] and own and own.IsCustom() and 1 < len(prims) <= _MOST_SUMMED):
+        return ""
+    values = [prim.GetAttribute(name).Get(scene.time) for prim in prims if prim.HasAttribute(name)]
+    if len(values) < len(prims) or not all(type(value) in (int, float) for value in values):
+        return ""
+    total = math.fsum(values)
+    figures = (total, total / len(values), min(values), max(values))
+    return " The sum is {}, and the mean {}; they run from {} to {}.".format(
+        *map(number_text, figures)
+    )
+
+
 @look_up(
     examples={
         "how strong is the porch light's intensity": 'get_attribute("the porch light", "intensity")'
@@ -197,7 +214,9 @@ def get_attribute(
         return f"has {words.listed(dict.fromkeys(text for _, text in read(prim)))}"
 
     focus_on(scene, things)
-    return Answer(read(things[0])[0][0], about_each(things, tell))
+    first, *others = attributes.find(things[0], attribute)
+    total = "" if key or others else _total_text(scene, things, first)
+    return Answer(read(things[0])[0][0], about_each(things, tell) + total)
 
 
 def _lens_text(scene: Scene, prim: Usd.Prim) -> str:

@@ -8,7 +8,7 @@ from omni.chat_usd.ops.arguments import Change, Prims, Size, Thing, Things, Word
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.look import Tint, paint
 from omni.chat_usd.ops.parts import parts_of
-from omni.chat_usd.usd import light_inputs, looks, number_lists
+from omni.chat_usd.usd import light_inputs, looks, number_lists, schemas
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Question, Refusal, ScriptError
 from omni.chat_usd.usd.scene import Scene, is_light, outermost, subtree
@@ -73,7 +73,7 @@ def _set_temperature(scene: Scene, light: UsdLux.LightAPI, temperature: Amount) 
 
 
 def _set_cone(scene: Scene, light: UsdLux.LightAPI, degrees: Amount) -> None:
-    angle = UsdLux.ShapingAPI.Apply(light.GetPrim()).CreateShapingConeAngleAttr()
+    angle = schemas.with_api(UsdLux.ShapingAPI, light.GetPrim()).CreateShapingConeAngleAttr()
     scene.update(angle, degrees)
     if not 0 < angle.Get(scene.time) <= 180:
         raise Refusal("A cone's angle must be above 0 and at most 180 degrees.")

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TypeAlias
 from pxr import Gf, Usd
 
 from omni.chat_usd.ops import free_space
-from omni.chat_usd.ops.answers import Subjects, about_each, focus_on
+from omni.chat_usd.ops.answers import MOST_TOLD, Subjects, about_each, and_more, focus_on
 from omni.chat_usd.ops.arguments import Kind, Seen, Time, Use
 from omni.chat_usd.ops.declaration import Answer, look_up
 from omni.chat_usd.usd import bodies, geometry, meshes, words
@@ -182,7 +182,13 @@ def _between(scene: Scene, one: Usd.Prim, other: Usd.Prim) -> Answer:
     examples={"how far is the bench from the fountain": 'distance("the bench", "the fountain")'}
 )
 def distance(scene: Scene, thing: Seen, to: Landmark | None = None) -> Answer:
-    """Say how far apart two things are."""
+    """Say how far apart two things are; or how far several are from one, the nearest first."""
+    if to is not None and thing[1:]:
+        answers = [distance(scene, [each], to) for each in thing if each != to]
+        answers.sort(key=lambda answer: answer.value)
+        focus_on(scene, thing)
+        told = " ".join(answer.text for answer in answers[:MOST_TOLD])
+        return Answer(answers[0].value, told + and_more(len(answers)))
     ends = list(thing) if to is None else [*thing, to]
     if len(ends) != 2:
         raise ScriptError(f"A distance is between two things, and that is {len(ends)}.")

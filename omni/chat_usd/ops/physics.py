@@ -9,7 +9,7 @@ from omni.chat_usd.ops.arguments import Distance, Kind, Point, Prims, Things, Va
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.directions import Direction, heading, own_heading
 from omni.chat_usd.ops.places import in_units
-from omni.chat_usd.usd import bodies, geometry, kit_schemas, transforms, units, words
+from omni.chat_usd.usd import bodies, geometry, kit_schemas, schemas, transforms, units, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.bodies import is_body
 from omni.chat_usd.usd.errors import Refusal, ScriptError
@@ -63,7 +63,7 @@ def _approximate(scene: Scene, part: Usd.Prim, wanted: str | None) -> None:
     now = bodies.approximation(part)
     sound = "convexHull" if now in _ONLY_IF_STATIC and _is_simulated(part) else now
     if (wanted or sound) != now or not part.HasAPI(UsdPhysics.MeshCollisionAPI):
-        api = UsdPhysics.MeshCollisionAPI.Apply(scene.editable(part))
+        api = schemas.with_api(UsdPhysics.MeshCollisionAPI, scene.editable(part))
         scene.write(api.CreateApproximationAttr(), wanted or sound)
     if wanted == "sdf":
         kit_schemas.apply(scene, part, "PhysxSDFMeshCollisionAPI")
@@ -84,7 +84,7 @@ def rigid_body(
         nested = next(filter(is_body, [*ancestors(prim), *list(subtree(prim))[1:]]), None)
         if nested and not is_body(prim):
             raise Refusal(f"{nested.GetPath()} is a rigid body, and one cannot hold another.")
-        body = UsdPhysics.RigidBodyAPI.Apply(prim)
+        body = schemas.with_api(UsdPhysics.RigidBodyAPI, prim)
         _switch(scene, body.GetRigidBodyEnabledAttr(), True)
         _switch(scene, body.GetKinematicEnabledAttr(), kinematic)
         if not bodies.colliders_in(prim):
@@ -144,7 +144,7 @@ def collider(scene: Scene, things: Things, approximation: Approximation | None =
         for part in map(scene.stage.GetPrimAtPath, paths_of(parts)):
             solid = UsdPhysics.CollisionAPI(part)
             if not (solid and solid.GetCollisionEnabledAttr().Get()):
-                solid = UsdPhysics.CollisionAPI.Apply(part := scene.editable(part))
+                solid = schemas.with_api(UsdPhysics.CollisionAPI, part := scene.editable(part))
                 _switch(scene, solid.GetCollisionEnabledAttr(), True)
             _approximate(scene, part, APPROXIMATIONS.get(approximation or ""))
     return scene.prims(paths)
@@ -177,7 +177,9 @@ def set_mass(scene: Scene, things: Things, mass: MassChange) -> Prims:
                 f"as none is set for {unset}. Name the bodies to set."
             )
         for path, was in zip(paths_of(parts), before, strict=True):
-            api = UsdPhysics.MassAPI.Apply(scene.editable(scene.stage.GetPrimAtPath(path)))
+            api = schemas.with_api(
+                UsdPhysics.MassAPI, scene.editable(scene.stage.GetPrimAtPath(path))
+            )
             share = was / sum(before) if parts[1:] else 1
             scene.write(api.CreateMassAttr(), kilograms * share / unit)
     return prims
@@ -246,7 +248,7 @@ def mass_properties(
     for prim in map(scene.editable, map(scene.stage.GetPrimAtPath, paths)):
         if not prim.IsA(UsdGeom.Xformable):
             raise Refusal(f"{prim.GetPath()} is no body or shape, so it has no mass.")
-        api, world = UsdPhysics.MassAPI.Apply(prim), scene.world(prim)
+        api, world = schemas.with_api(UsdPhysics.MassAPI, prim), scene.world(prim)
         if center is not None:
             offset = world.RemoveScaleShear().TransformDir(in_units(scene, center))
             _set_centre(scene, prim, world.ExtractTranslation() + offset)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from pxr import Gf, Usd, UsdGeom
@@ -252,6 +253,11 @@ def _origin(scene: Scene, prims: Prims) -> Gf.Vec3d:
     return base(scene, union(scene, prims))
 
 
+def _are_new_and_alike(scene: Scene, prims: Prims) -> bool:
+    sizes = (geometry.bounds(scene, prim).GetSize() for prim in prims)
+    return surfaces.is_new(scene, prims) and all(Gf.IsClose(*two, 1e-6) for two in pairwise(sizes))
+
+
 def set_amounts(scene: Scene, prims: Prims, place: Place) -> None:
     for axis, metres in place.coordinates.items():
         step = scene.length(metres) - _origin(scene, prims)[axis]
@@ -320,7 +326,8 @@ def put(scene: Scene, prims: Prims, place: Place, as_one: bool = False) -> None:
         if as_one and relation == "on" and site:
             shift(scene, prims, scene.level(geometry.centre(scene, site) - _origin(scene, prims)))
         if isinstance(site, tuple):
-            start = _origin(scene, prims)
+            is_a_run = not as_one and _are_new_and_alike(scene, prims)  # It starts at the point.
+            start = _origin(scene, prims[:1] if is_a_run else prims)
             shift(scene, prims, in_units(scene, site, start[scene.up_index]) - start)
             continue
         geometry.require_sizes(scene, prims)

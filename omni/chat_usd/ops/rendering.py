@@ -5,7 +5,7 @@ from pxr import Gf, UsdRender
 from omni.chat_usd.ops.arguments import Prims, Seen, Words
 from omni.chat_usd.ops.cameras import sole_camera
 from omni.chat_usd.ops.declaration import Aspect, operation
-from omni.chat_usd.usd import number_lists, render_settings, words
+from omni.chat_usd.usd import number_lists, quantities, render_settings, words
 from omni.chat_usd.usd.errors import Question, Refusal
 from omni.chat_usd.usd.scene import Scene
 
@@ -23,8 +23,11 @@ _FORMATS = {
 }
 
 
-def _pixels(written: str) -> Gf.Vec2i:
+def _pixels(written: str, now: Gf.Vec2i | None) -> Gf.Vec2i:
     found = _FORMATS.get(written.strip().lower()) or number_lists.numbers(written)
+    if now and len(found) < 2 and quantities.is_change_or_share(written):
+        change, _ = number_lists.pair_change(written, "resolution")
+        found = [round(change(side)) for side in now] if change(0) == 0 else found
     if len(found) != 2 or not all(n == int(n) and 0 < n <= _MOST_PIXELS for n in found):
         raise Refusal(
             f'"{written}" is no resolution. Give whole pixels up to {_MOST_PIXELS}, such as '
@@ -45,7 +48,7 @@ def _new_settings(scene: Scene) -> UsdRender.Settings:
     examples={"the top cam is the one we render from": 'set_render(camera="the top cam")'},
 )
 def set_render(scene: Scene, camera: Seen | None = None, resolution: Words | None = None) -> Prims:
-    """Set the render camera, or the resolution in pixels ("1920 x 1080"). Nothing is rendered.
+    """Set the render camera, or the resolution ("1920 x 1080", "half"). Nothing is rendered.
 
     They go in the stage's RenderSettings prim, which is made if there is none, and in those of its
     products that had the same.
@@ -53,8 +56,10 @@ def set_render(scene: Scene, camera: Seen | None = None, resolution: Words | Non
     if not camera and not resolution:
         raise Question("Which camera or resolution should the render have?")
     chosen = sole_camera(scene, camera) if camera else None
-    pixels = _pixels(resolution) if resolution else None
-    settings = render_settings.active(scene) or _new_settings(scene)
+    present = render_settings.active(scene)
+    now = present.GetResolutionAttr().Get(scene.time) if present else None
+    pixels = _pixels(resolution, now) if resolution else None
+    settings = present or _new_settings(scene)
     stage = scene.stage
     is_in_root = stage.GetEditTarget().GetLayer() in (stage.GetRootLayer(), stage.GetSessionLayer())
     if is_in_root and stage.GetMetadata(render_settings.ACTIVE) != str(settings.GetPath()):

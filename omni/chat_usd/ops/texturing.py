@@ -3,14 +3,23 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from pxr import Sdf, Usd, UsdShade
 
 from omni.chat_usd.ops.arguments import AngleChange, Change, Prims, Things, Words
 from omni.chat_usd.ops.declaration import Aspect, operation
 from omni.chat_usd.ops.look import is_only_light, require_surfaces
-from omni.chat_usd.usd import image_files, looks, materials, number_lists, textures, uvs, words
+from omni.chat_usd.usd import (
+    image_files,
+    looks,
+    materials,
+    number_lists,
+    textures,
+    uvs,
+    versions,
+    words,
+)
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Question, Refusal
 from omni.chat_usd.usd.looks import Look
@@ -62,6 +71,21 @@ def _files(scene: Scene, look: Look, channel: str | None) -> list[tuple[str, Pla
         if channel in (None, key)
     )
     return [(texture.file, texture.placement) if texture else None for texture in found]
+
+
+def versioned_images(scene: Scene, prim: Usd.Prim) -> set[tuple[str, str]]:
+    """Each channel and file of its own whose path has a version."""
+    parts = looks.painted_parts(prim, 200)
+    if is_only_light(prim):
+        assets = (p.GetAttribute(_LIGHT_FILE) for p in parts if p.HasAttribute(_LIGHT_FILE))
+        found = {("color", file.resolvedPath) for a in assets if (file := a.Get(scene.time))}
+    else:
+        worn = {looks.look_of(scene, part) for part in parts}
+        images = (
+            (k, i) for look in worn for k in get_args(Channel) for i in _files(scene, look, k)
+        )
+        found = {(channel, image[0]) for channel, image in images if image}
+    return {(channel, file) for channel, file in found if versions.has_one(file)}
 
 
 def _uv_name(scene: Scene, prims: Prims) -> str:

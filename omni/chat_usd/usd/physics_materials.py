@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pxr import Sdf, Usd, UsdPhysics, UsdShade
 
-from omni.chat_usd.usd import bodies, kit_schemas, materials
+from omni.chat_usd.usd import bodies, kit_schemas, materials, schemas
 from omni.chat_usd.usd.errors import Refusal
 from omni.chat_usd.usd.scene import Scene, ancestors
 
@@ -29,7 +29,7 @@ def _settings(material: Usd.Prim) -> list[Usd.Attribute]:
 
 def apply(material: Usd.Prim) -> None:
     """Make it a physics material that acts as having none does. The schema's own friction is 0."""
-    api = UsdPhysics.MaterialAPI.Apply(material)
+    api = schemas.with_api(UsdPhysics.MaterialAPI, material)
     api.CreateStaticFrictionAttr(USUAL_FRICTION)
     api.CreateDynamicFrictionAttr(USUAL_FRICTION)
 

@@ -208,6 +208,11 @@ def schema_fields(type_name: str) -> tuple[Field, ...]:
     return tuple(Field(name, Form.SCHEMA, "bool") for name in names)
 
 
+def with_api(api: Any, prim: Usd.Prim, *instance: str) -> Any:
+    """Unlike `api.Apply`, it leaves no second opinion where a weaker layer has applied it."""
+    return api(prim, *instance) if prim.HasAPI(api, *instance) else api.Apply(prim, *instance)
+
+
 def apply(prim: Usd.Prim, schema: str) -> None:
     if schema in applied(prim):
         return

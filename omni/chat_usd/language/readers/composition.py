@@ -1,15 +1,18 @@
-"""The phrases of `add_reference` that say more than its annotations read."""
+"""The phrases of `add_reference` and `set_arc` that say more than their annotations read."""
 
 from typing import Any
 
 from omni.chat_usd.language import amounts, binding
 from omni.chat_usd.language.readers import variants
 from omni.chat_usd.language.readers.new_places import name_and_places
+from omni.chat_usd.ops import arcs, texturing
 from omni.chat_usd.ops.adding import count_at_each
 from omni.chat_usd.ops.arguments import Prims
 from omni.chat_usd.ops.composition import add_reference
+from omni.chat_usd.usd import addresses, arc_lists, versions, words
 from omni.chat_usd.usd.conventions import Axis, Units
-from omni.chat_usd.usd.scene import Scene
+from omni.chat_usd.usd.errors import Question
+from omni.chat_usd.usd.scene import Scene, subtree
 
 
 @binding.reads(add_reference)
@@ -40,3 +43,22 @@ def _add_reference(
             each = count_at_each(found, number)
             made += add_reference(scene, file, name, each, [place], *options)
     return made
+
+
+@binding.reads(arcs.set_arc)
+def _set_arc(scene: Scene, **written: Any) -> Prims:
+    """The model cannot see that what has a version is a texture, and no reference."""
+    given = binding.typed(scene, arcs.set_arc, **written)
+    prims: Prims = given.get("things", [])
+    wanted = {key: given[key] for key in ("version", "step") if key in given}
+    is_a_version = len(prims) == 1 and wanted and given.keys() == {"things", *wanted}
+    if not is_a_version or any(map(arc_lists.arcs_of, subtree(prims[0]))):
+        return arcs.set_arc(scene, **given)
+    images = sorted(texturing.versioned_images(scene, prims[0]))
+    if not images:
+        return arcs.set_arc(scene, **given)  # It says what is missing.
+    (channel, file), *others = images
+    if others:
+        names = words.listed(addresses.file_name(file) for _, file in images)
+        raise Question(f"{prims[0].GetPath()} has {names}. Which map should have which file?")
+    return binding.perform(scene, "set_texture", prims, versions.other(file, **wanted), channel)

@@ -1,6 +1,7 @@
 """The words for a joint, for what it is fixed to, and for its limits."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,7 +13,9 @@ from omni.chat_usd.language.place_phrases import ground
 from omni.chat_usd.language.resolver import Things
 from omni.chat_usd.ops import articulations, joints
 from omni.chat_usd.ops.arguments import Prims
+from omni.chat_usd.ops.declaration import Answer
 from omni.chat_usd.ops.joints import is_slider
+from omni.chat_usd.ops.physics_tables import physics_table
 from omni.chat_usd.usd import quantities, words
 from omni.chat_usd.usd.amount import Amount
 from omni.chat_usd.usd.errors import Ambiguity, NoMatch, Refusal, StageError
@@ -37,19 +40,34 @@ def _only_joint(scene: Scene, doubt: Ambiguity) -> Prims:
     """Of `wrist_link` and `wrist_joint`, only one has limits or a drive."""
     offered = scene.prims(doubt.candidates)
     own = [prim for prim in offered if prim.IsA(UsdPhysics.Joint)]
-    return own if offered[1:] and len(own) == 1 else []
+    if len(own) != 1:
+        return []
+    is_named = set(words.stems(doubt.phrase)) <= set(words.stems(own[0].GetName()))
+    return own if offered[1:] or is_named else []
 
 
-@binding.reads(articulations.drive)
-def _drive(scene: Scene, things: Things, **written: Any) -> Prims:
+def _for_joints(scene: Scene, things: Things, find: Callable[[Scene, Things], Prims]) -> Prims:
     try:
-        prims = resolver.claim(scene, things)
+        return find(scene, things)
     except Ambiguity as doubt:
         is_own = doubt.phrase.split()[-1:] == words.split(str(things))[-1:]
         if not (is_own and (prims := _only_joint(scene, doubt))):
             raise
         scene.named[str(things)] = paths_of(prims)
+        return prims
+
+
+@binding.reads(articulations.drive)
+def _drive(scene: Scene, things: Things, **written: Any) -> Prims:
+    prims = _for_joints(scene, things, resolver.claim)
     return articulations.drive(scene, prims, **binding.typed(scene, articulations.drive, **written))
+
+
+@binding.reads(physics_table)
+def _physics_table(scene: Scene, show: Any, things: Any = None) -> Answer:
+    if show == "joints" and things is not None:
+        return physics_table(scene, show, _for_joints(scene, things, resolver.locate))
+    return physics_table(scene, show, **binding.typed(scene, physics_table, things=things))
 
 
 def _named(scene: Scene, things: Things, said: list[str]) -> Prims:

@@ -16,6 +16,7 @@ from omni.chat_usd.ops.declaration import Answer
 from omni.chat_usd.ops.measuring import Datum
 from omni.chat_usd.select import instancers
 from omni.chat_usd.usd import paths, words
+from omni.chat_usd.usd.errors import Ambiguity
 from omni.chat_usd.usd.scene import Scene, paths_of
 
 
@@ -96,9 +97,12 @@ def _compare(scene: Scene, things: Things, **choices: Any) -> Answer:
 def _distance(scene: Scene, thing: Things, to: Any = None) -> Answer:
     if to in (None, thing, "each other", "one another", "centre", "center"):
         return measuring.distance(scene, _some_members(scene, thing))
-    one = find_one(scene, thing)
+    try:
+        several = [find_one(scene, thing)]
+    except Ambiguity:
+        several = locate(scene, thing)  # It asks again, unless the phrase is a plural.
     other = Datum.ORIGIN if to == "the origin" else ground(scene, to) or Datum.GROUND
-    return measuring.distance(scene, [one], other)
+    return measuring.distance(scene, several, other)
 
 
 @binding.reads(measuring.overlaps)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import islice
 
 from pxr import Usd
 
@@ -25,6 +26,7 @@ from omni.chat_usd.usd.variants import sets_on, variant_sets
 _IDLE = {"the", "a", "an", "it", "variant", "option", "one", "version", "number"}
 _WITHOUT = {"no", "not", "none", "off", "without", "false", "bare", "empty", "removed", "hidden"}
 _WITH = {"with", "on", "yes", "true"}
+_MOST_PEERS = 200
 _ENDINGS = ("way", "ed", "d", "ing")
 _OF_A_LOOK = frozenset("color colour material finish paint look shading".split())
 
@@ -166,15 +168,33 @@ def pick(scene: Scene, prims: Prims, variant: str, set_name: str = "") -> Prims:
     return scene.prims(paths) or scene.prims(dict.fromkeys(path for path, *_ in picks))
 
 
+def _state_attribute(scene: Scene, prim: Usd.Prim, text: str, hint: str) -> tuple[str, str] | None:
+    """The one custom attribute that allows this value, or has it on a sibling; and its spelling."""
+    peers = list(islice(prim.GetParent().GetChildren(), _MOST_PEERS))
+    found = set()
+    for own in filter(Usd.Attribute.IsCustom, prim.GetAuthoredAttributes()):
+        name = own.GetName()
+        values = own.GetMetadata("allowedTokens") or [
+            peer.GetAttribute(name).Get(scene.time) for peer in peers if peer.HasAttribute(name)
+        ]
+        if set(words.stems(hint)) <= set(words.stems(name)):
+            texts = (value for value in values if isinstance(value, str))
+            found |= {(name, value) for value in texts if words.stems(value) == words.stems(text)}
+    return found.pop() if len(found) == 1 else None
+
+
 @binding.reads(set_variant)
 def _set_variant(
     scene: Scene, things: Things, variant: object, variant_set: str | None = None
 ) -> Prims:
-    """For a thing with no variants, "the red version" is a coat of paint."""
+    """The model cannot see whether "standby" is a variant or a status, or "red" a coat of paint."""
     prims = owners(scene, things, text := str(variant))
     try:
         return pick(scene, prims, text, variant_set or "")
     except Refusal as refusal:
+        states = {_state_attribute(scene, prim, text, variant_set or "") for prim in prims}
+        if len(states) == 1 and (state := states.pop()):
+            return binding.perform(scene, "set_attribute", prims, *state)
         is_a_look = variant_set is None or _OF_A_LOOK.intersection(words.stems(variant_set))
         if any(map(variant_sets, prims)) or not is_a_look:
             raise

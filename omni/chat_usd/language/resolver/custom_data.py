@@ -36,12 +36,22 @@ def ranked(scene: Scene, prims: Prims, said: list[str]) -> Prims:
     return best(list(numbers), lambda prim: _ENDS[end] * numbers[prim])
 
 
+def _texts(scene: Scene, prim: Usd.Prim) -> list[list[str]]:
+    values = (a.Get(scene.time) for a in prim.GetAuthoredAttributes() if a.IsCustom())
+    return [words.stems(value) for value in values if isinstance(value, str)]
+
+
+def in_state(scene: Scene, prims: Prims, said: list[str]) -> Prims:
+    """Those with just these words as a value of the user's own, such as `ops:status`."""
+    state = [*map(words.singular, said)]
+    return [p for p in prims if state in _texts(scene, p)] if len(prims) <= _MOST_READ else []
+
+
 def noting(scene: Scene, prims: Prims, said: list[str]) -> Prims:
     """Those with the words in a text of the user's own, such as `batch:beer`."""
 
     def notes(prim: Usd.Prim) -> bool:
-        texts = (a.Get(scene.time) for a in prim.GetAuthoredAttributes() if a.IsCustom())
-        return any(isinstance(t, str) and set(said) <= set(words.stems(t)) for t in texts)
+        return any(set(said) <= set(text) for text in _texts(scene, prim))
 
     return list(filter(notes, prims)) if len(prims) <= _MOST_READ else []
 

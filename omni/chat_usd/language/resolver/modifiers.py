@@ -6,6 +6,7 @@ from functools import partial
 from pxr import Gf, Usd, UsdPhysics
 
 from omni.chat_usd.language.resolver import (
+    custom_data,
     head_nouns,
     lexicon,
     names,
@@ -185,6 +186,7 @@ def _told(scene: Scene, prims: Prims, said: list[str], noun: str) -> Prims | Non
     return (
         by_name(scene, prims, said)
         or by_variant(prims, said)
+        or custom_data.in_state(scene, prims, said)
         or _at_the_ends(scene, prims, said)
         or by_material(scene, prims, said)
         or _by_landmark(scene, prims, said, noun in lexicon.PARTS - {"seat", "stand", "post"})

@@ -472,6 +472,8 @@ class Narrowing:
         except NoMatch:
             if relation == "on" and body[-1] in relations.FLOORS:
                 return replace(match, prims=relations.on_the_ground(scene, prims))
+            if relation in ("in", "on") and (found := custom_data.in_state(scene, prims, body)):
+                return replace(match, prims=found)
             if not noun.is_named or words.singular(body[-1]) not in lexicon.SURROUNDINGS:
                 raise
             # No prim is "the corner". That matters only if there is a choice.

@@ -286,11 +286,12 @@ def test_another_version_of_a_thing_with_no_reference_is_that_of_its_image(stage
     for name in ("ad_v001.png", "ad_v003.png", "bump_v001.png"):
         (tmp_path / "maps" / name).touch()
     run('set_texture("sign", "maps/ad_v001.png"); set_texture("sign", "oak_normal.png", "normal")')
-    run('set_arc("sign", step="latest")')
+    run('set_arc("/World", step="latest")')
+    assert not bound(stage, WALL)
     colour = source(surface(stage, SIGN, PREVIEW), "diffuseColor")
     assert shown(colour, "file").path == "./maps/ad_v003.png"
     with pytest.raises(NoMatch, match="no version 7"):
-        run('set_arc("sign", version="v007")')
+        run(f'set_arc("{bound(stage, SIGN).GetPath()}", version="v007")')
     run('set_texture("sign", "maps/bump_v001.png", "normal")')
     with pytest.raises(Question, match=r"ad_v003\.png and bump_v001"):
         run('set_arc("sign", version=1)')

@@ -73,19 +73,24 @@ def _files(scene: Scene, look: Look, channel: str | None) -> list[tuple[str, Pla
     return [(texture.file, texture.placement) if texture else None for texture in found]
 
 
-def versioned_images(scene: Scene, prim: Usd.Prim) -> set[tuple[str, str]]:
-    """Each channel and file of its own whose path has a version."""
-    parts = looks.painted_parts(prim, 200)
-    if is_only_light(prim):
-        assets = (p.GetAttribute(_LIGHT_FILE) for p in parts if p.HasAttribute(_LIGHT_FILE))
-        found = {("color", file.resolvedPath) for a in assets if (file := a.Get(scene.time))}
-    else:
-        worn = {looks.look_of(scene, part) for part in parts}
-        images = (
-            (k, i) for look in worn for k in get_args(Channel) for i in _files(scene, look, k)
-        )
-        found = {(channel, image[0]) for channel, image in images if image}
-    return {(channel, file) for channel, file in found if versions.has_one(file)}
+def _images(scene: Scene, part: Usd.Prim) -> list[tuple[str, str]]:
+    """Each channel that has an image, with its file."""
+    if is_only_light(part):
+        file = part.HasAttribute(_LIGHT_FILE) and part.GetAttribute(_LIGHT_FILE).Get(scene.time)
+        return [("color", file.resolvedPath)] if file else []
+    look = looks.look_of(scene, part)
+    return [(key, got[0]) for key in get_args(Channel) for got in _files(scene, look, key) if got]
+
+
+def versioned_images(scene: Scene, prim: Usd.Prim) -> dict[tuple[str, str], Prims]:
+    """By channel and file, the parts that have an image with a version in its path."""
+    found: dict[tuple[str, str], Prims] = {}
+    for part in looks.painted_parts(prim):
+        scene.tick()
+        for channel, file in set(_images(scene, part)):
+            if versions.has_one(file):
+                found.setdefault((channel, file), []).append(part)
+    return found
 
 
 def _uv_name(scene: Scene, prims: Prims) -> str:

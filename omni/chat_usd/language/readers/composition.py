@@ -54,11 +54,11 @@ def _set_arc(scene: Scene, **written: Any) -> Prims:
     is_a_version = len(prims) == 1 and wanted and given.keys() == {"things", *wanted}
     if not is_a_version or any(map(arc_lists.arcs_of, subtree(prims[0]))):
         return arcs.set_arc(scene, **given)
-    images = sorted(texturing.versioned_images(scene, prims[0]))
+    images = texturing.versioned_images(scene, prims[0])
     if not images:
         return arcs.set_arc(scene, **given)  # It says what is missing.
-    (channel, file), *others = images
+    ((channel, file), parts), *others = images.items()
     if others:
-        names = words.listed(addresses.file_name(file) for _, file in images)
+        names = words.listed(sorted(addresses.file_name(file) for _, file in images))
         raise Question(f"{prims[0].GetPath()} has {names}. Which map should have which file?")
-    return binding.perform(scene, "set_texture", prims, versions.other(file, **wanted), channel)
+    return binding.perform(scene, "set_texture", parts, versions.other(file, **wanted), channel)

@@ -160,3 +160,8 @@ def test_an_api_that_a_weaker_layer_applies_is_not_applied_again(editor):
     editor.run('set_mass("Pump_1", 5)', Context())
     assert session.GetAttributeAtPath("/Site/Pump_1.physics:mass").default == 5
     assert not session.GetPrimAtPath("/Site/Pump_1").HasInfo("apiSchemas")
+
+
+def test_a_ranking_by_a_recorded_number_gives_the_number(editor):
+    outcome = editor.run('find("the pump with the highest rated kW")', Context())
+    assert "Pump_3" in outcome.answers[0] and "is 22.5." in " ".join(outcome.answers)

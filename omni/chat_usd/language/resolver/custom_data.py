@@ -4,6 +4,7 @@ from pxr import Usd
 
 from omni.chat_usd.language.resolver.qualities import Prims, best
 from omni.chat_usd.usd import paths, words
+from omni.chat_usd.usd.quantities import number_text
 from omni.chat_usd.usd.scene import Scene, paths_of
 
 _MOST_READ = 2000  # Prims.
@@ -16,7 +17,8 @@ def _number(scene: Scene, prim: Usd.Prim, said: list[str]) -> float | None:
     """That of the one attribute with these words, which its name may cut short: `tempC`."""
 
     def has(name: list[str], word: str) -> bool:
-        return any(part == word or (len(part) > 3 and word.startswith(part)) for part in name)
+        is_spelt = said[1:] and "".join(name).endswith("".join(said))  # "kW" splits, `KW` does not.
+        return bool(is_spelt) or any(p == word or (len(p) > 3 and word.startswith(p)) for p in name)
 
     # The warmest light has the lowest colour temperature, so that is not its temperature.
     own = (a for a in prim.GetAuthoredAttributes() if a.GetBaseName() != "colorTemperature")
@@ -33,7 +35,11 @@ def ranked(scene: Scene, prims: Prims, said: list[str]) -> Prims:
     if end not in _ENDS or not name or len(prims) > _MOST_READ:
         return []
     numbers = {p: n for p in prims if (n := _number(scene, p, name)) is not None}
-    return best(list(numbers), lambda prim: _ENDS[end] * numbers[prim])
+    found = best(list(numbers), lambda prim: _ENDS[end] * numbers[prim])
+    for prim in found[:1]:  # Whoever asks which has the most wants to know how much.
+        note = f"The {end} {' '.join(name)} is {number_text(numbers[prim])}."
+        scene.notes += [note] * (note not in scene.notes)
+    return found
 
 
 def _texts(scene: Scene, prim: Usd.Prim) -> list[list[str]]:

@@ -95,7 +95,10 @@ def add_variant(
         "give the gate a state variant open, in which it is hidden": (
             'add_variant("the gate", "open", variant_set="state")\n'
             'edit_variant("the gate", "open")\nhide("the gate")'
-        )
+        ),
+        "in the open variant of the gate, hide the bolt": (
+            'edit_variant("the gate", "open")\nhide("the bolt")'
+        ),
     },
 )
 def edit_variant(

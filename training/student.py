@@ -35,7 +35,7 @@ class _Adapted(nn.Module):
 
     def forward(self, rows: Tensor) -> Any:
         rows = rows.to(NARROW)
-        lows = (rows @ torch.cat([*self.downs]).to(NARROW).T * (ALPHA / RANK)).split(RANK, 1)
+        lows = torch.split(rows @ torch.cat([*self.downs]).to(NARROW).T * (ALPHA / RANK), RANK, 1)
         added = [low @ up.to(NARROW).T for low, up in zip(lows, self.ups, strict=True)]
         return self.frozen(rows).float() + torch.cat(added, 1)
 
@@ -57,10 +57,10 @@ class _Layer(nn.Module):
     def _attention(self, qkv: Tensor, cos: Tensor, sin: Tensor, mask: Tensor) -> Tensor:
         shape, count = self.shape, len(qkv)
         heads, shared, width = shape.heads, shape.shared, shape.width
-        both, values = qkv.view(count, -1, width).split([heads + shared, shared], 1)
+        both, values = torch.split(qkv.view(count, -1, width), [heads + shared, shared], 1)
         swapped = torch.cat(both.chunk(2, 2)[::-1], 2)
         turned = (both * cos + swapped * sin).to(NARROW).transpose(0, 1)
-        queries, keys = turned.split([heads, shared])
+        queries, keys = torch.split(turned, [heads, shared])
         scores = (queries.reshape(shared, -1, width) @ keys.mT).view(heads, count, count)
         shares = (scores.float() * shape.score_gain + mask).softmax(2).to(NARROW)
         gathered = shares.view(shared, -1, count) @ values.to(NARROW).transpose(0, 1)

@@ -13,17 +13,16 @@ from tokenizers import Tokenizer
 from omni.chat_usd.llm.protocol import Message, ModelError
 
 # What starts a conversation and ends an answer, for SmolLM2 and for Granite.
-_MARKS = (("<|im_start|>", "<|im_end|>"), ("<|start_of_role|>", "<|end_of_text|>"))
+_MARKS = ("<|im_start|><|im_end|>", "<|start_of_role|><|end_of_text|>")
 
 
 class Codec:
     def __init__(self, model_folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(model_folder / "tokenizer.json"))
-        marks = [tuple(map(self._tokenizer.token_to_id, pair)) for pair in _MARKS]
-        if not (known := [pair for pair in marks if None not in pair]):
+        marks = (self.encode(pair) for pair in _MARKS)
+        if not (known := [tokens for tokens in marks if len(tokens) == 2]):
             raise ModelError(f"The tokenizer in {model_folder} is neither Granite's nor SmolLM2's.")
-        self.start: int = known[0][0]
-        self.end: int = known[0][1]
+        self.start, self.end = known[0]
         self._tokenizer.encode_special_tokens = True  # A message that spells one stays text.
 
     def encode(self, text: str) -> list[int]:

@@ -5,7 +5,7 @@ The value of an answer is in metres or kilograms, whatever the stage's units.
 
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, cast
 
 from pxr import Gf, Usd
 
@@ -185,7 +185,7 @@ def distance(scene: Scene, thing: Seen, to: Landmark | None = None) -> Answer:
     """Say how far apart two things are; or how far several are from one, the nearest first."""
     if to is not None and thing[1:]:
         answers = [distance(scene, [each], to) for each in thing if each != to]
-        answers.sort(key=lambda answer: answer.value)
+        answers.sort(key=lambda answer: cast(float, answer.value))
         focus_on(scene, thing)
         told = " ".join(answer.text for answer in answers[:MOST_TOLD])
         return Answer(answers[0].value, told + and_more(len(answers)))

@@ -95,6 +95,12 @@ def test_the_best_of_several_unlikely_programs_is_asked_about(talk, unchanged):
     assert chat.send("hide the gate").status == "question" and unchanged()
 
 
+@pytest.mark.parametrize(("call", "status"), [("hide", "done"), ("delete", "question")])
+def test_a_removal_gains_nothing_from_rivals_that_do_not_run(talk, call, status):
+    chat, _ = talk(ranked((f"{call} the gate", 0.56), (f"{call} the unicorn", 0.4)))
+    assert chat.send("lose the gate").status == status
+
+
 def test_a_look_up_that_may_not_answer_the_question_is_not_done(talk):
     doubted = Completion("describe the gate", confidence=0.5, openings=[("cannot", 0.45)])
     reply = talk(doubted)[0].send("which layer holds the gate?")

@@ -23,7 +23,6 @@ SURE_OF_TALK, SURE_OF_A_WINDOW = 0.1, 0.3  # Neither edits anything.
 WORTH_SHOWING = 0.05  # A program that is less likely is not even offered.
 _WEIGHT_OF_CANNOT = 1 / 3  # Any jargon makes it a little likely that the library falls short.
 MOST_EARLIER_TURNS = 4
-_REMOVALS = ("delete", "deactivate")
 # Below this, or with a fault, the first answer is weighed against the next best.
 BEYOND_DOUBT, _BEAMS = 0.8, 6
 # The chance of another sort of answer at which the user is asked, and of one more line.
@@ -44,7 +43,7 @@ def objection(reading: Reading) -> str:
         return f'leaves out "{reading.unmet}"'
     if reading.act is not Act.ORDER:
         return ""
-    removes = any(call.name in _REMOVALS for call in reading.calls())
+    removes = any(call.removes for call in reading.calls())
     if reading.misgiving >= MISGIVING_TO_ASK or (removes and reading.confidence < SURE_TO_REMOVE):
         return "may not be what you asked for"
     return "may leave out a part" if reading.goes_on >= GOING_ON_TO_ASK else ""
@@ -63,7 +62,7 @@ def may_run_early(answer: Completion) -> bool:
     is_plain = reading.act is Act.ORDER and not reading.unmet and answer.confidence >= BEYOND_DOUBT
     return bool(calls and is_plain) and all(
         (call.function.is_query or call.function.touches)
-        and call.name not in (*_REMOVALS, "take_back")
+        and not (call.removes or call.name == "take_back")
         for call in calls
     )
 

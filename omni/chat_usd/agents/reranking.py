@@ -62,5 +62,7 @@ async def best_of(
     if best.calls():
         texts = {reading.text for reading in alike}
         own = sum(reading.confidence for reading in readings if reading.text in texts)
-        confidence = min(confidence, own * _MOST_GAIN)
+        # That its rivals do not run is no reason to remove anything.
+        gain = 1 if any(call.removes for call in best.calls()) else _MOST_GAIN
+        confidence = min(confidence, own * gain)
     return replace(best, confidence=confidence)

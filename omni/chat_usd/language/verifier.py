@@ -99,6 +99,10 @@ class Call:
     def is_harmless(self) -> bool:
         return self.only_talks or self.name in _ONLY_SHOWING
 
+    @property
+    def removes(self) -> bool:
+        return self.name in ("delete", "deactivate")
+
     def values(self, *kinds: Kind) -> Iterator[Any]:
         """Of the given kinds, or all; a tuple gives its items."""
         for name, value in self.arguments.items():

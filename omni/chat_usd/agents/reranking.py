@@ -63,6 +63,6 @@ async def best_of(
         texts = {reading.text for reading in alike}
         own = sum(reading.confidence for reading in readings if reading.text in texts)
         # That its rivals do not run is no reason to remove anything.
-        gain = 1 if any(call.removes for call in best.calls()) else _MOST_GAIN
-        confidence = min(confidence, own * gain)
+        removes = best.act is Act.ORDER and any(call.removes for call in best.calls())
+        confidence = min(confidence, own * (1 if removes else _MOST_GAIN))
     return replace(best, confidence=confidence)

@@ -5,7 +5,7 @@ import json
 from omni.chat_usd.ops import OPERATIONS
 
 
-def empty_adapter(folder, base="ibm-granite/granite-4.0-350m", functions=OPERATIONS):
+def empty_adapter(folder, base="HuggingFaceTB/SmolLM2-360M-Instruct", functions=OPERATIONS):
     folder.mkdir()
     config = {"base_model_name_or_path": base, "lora_alpha": 1, "r": 1}
     (folder / "adapter_config.json").write_text(json.dumps(config))

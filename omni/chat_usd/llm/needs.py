@@ -11,7 +11,7 @@ from omni.chat_usd.llm.protocol import ModelError
 from omni.chat_usd.settings import Settings
 
 ADAPTER = Path(__file__).parents[1] / "data" / "adapter"
-_GIGABYTES = {"ibm-granite/granite-4.0-350m": 0.71, "HuggingFaceTB/SmolLM3-3B": 6.2}
+_GIGABYTES = {"HuggingFaceTB/SmolLM2-360M-Instruct": 0.72, "HuggingFaceTB/SmolLM3-3B": 6.2}
 INSTALL_LOCAL = 'In a clone, run: uv tool install ".[local]" --reinstall --torch-backend auto'
 _AT_ONCE = "at the first message"
 _ON_NEED = "only for a request that the quick model hands over"

@@ -63,7 +63,7 @@ def test_on_a_new_machine_it_reports_each_part_and_downloads_nothing(empty_hub, 
     assert rows.keys() - {""} == checks.CHECKS.keys() and not empty_hub.exists()
     assert done.returncode == 1 and done.stdout.count("FAULT") == 1
     assert "Did you mean device?" in rows["Settings"] and "runs on" in rows["Device"]
-    assert "(0.71 GB) is not downloaded" in rows["Quick model"] and "chat-usd fetch" in done.stdout
+    assert "(0.72 GB) is not downloaded" in rows["Quick model"] and "chat-usd fetch" in done.stdout
     assert "None is set up" in rows["General model"] and "--base-url" in done.stdout
 
 

@@ -158,12 +158,12 @@ def test_the_note_gives_the_sizes_and_nothing_is_written_before_consent(
         ).pending()
 
     assert "0.4 GB" in note() and "3.3 GB" in note("cu128")
-    assert "4.0-350m (0.71 GB), is downloaded at the first message" in note()
+    assert "360M-Instruct (0.72 GB), is downloaded at the first message" in note()
     assert "SmolLM3-3B (6.2 GB), is downloaded only if you fetch it" in note()
     assert "a/b, is downloaded only for a request that" in note(model="a/b", quick="first")
     assert "SmolLM3-3B (6.2 GB), is downloaded at the first message" in note(quick="off")
     assert "SmolLM3" not in note(quick="only")
-    assert "a/b, is downloaded at the first" in note(model="a/b") and "350m" not in note(
+    assert "a/b, is downloaded at the first" in note(model="a/b") and "360M" not in note(
         model="a/b"
     )
     assert "model" not in note(base_url="http://localhost:1/v1").replace(str(tmp_path), "")

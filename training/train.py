@@ -39,6 +39,10 @@ def _operations(lesson: Lesson) -> list[str]:
     return [line.split("|")[0].split()[0] for e in lesson for line in e.answer.split("\n")]
 
 
+def _uses(taught: Sequence[Lesson]) -> Counter[str]:
+    return Counter(name for lesson in taught for name in _operations(lesson))
+
+
 def passes(taught: Sequence[Lesson], epochs: float, chance: random.Random) -> list[Lesson]:
     """One pass after another, so that a lesson's repeats are far apart."""
     whole = [chance.sample(taught, len(taught)) for _ in range(int(epochs))]
@@ -48,7 +52,7 @@ def passes(taught: Sequence[Lesson], epochs: float, chance: random.Random) -> li
 
 def balanced(taught: Sequence[Lesson], chance: random.Random) -> list[Lesson]:
     """With some lessons twice: the more of them, the rarer their operation."""
-    uses = Counter(name for lesson in taught for name in _operations(lesson))
+    uses = _uses(taught)
 
     def repeats(lesson: Lesson) -> float:
         fewest = min(uses[name] for name in _operations(lesson))
@@ -72,7 +76,7 @@ def card(taught: Sequence[Lesson], codec: Codec) -> dict[str, Any]:
             outlines[tuple(codec.answer(names)[:-1])] += 1
     phrases = [run for run, _ in runs.most_common() if len(run) > 1][:_PHRASES_KEPT]
     phrases += [run for run, _ in outlines.most_common(_PHRASES_KEPT)]
-    uses = Counter(name for lesson in taught for name in _operations(lesson))
+    uses = _uses(taught)
     functions = [name for name, count in uses.items() if count >= _LEAST_ROWS_TO_LEARN]
     return {
         "version": CARD_VERSION,

@@ -207,16 +207,14 @@ def get_attribute(
     if names_a_variant_set(things[0], attribute):
         return variants(scene, things)
 
-    def read(prim: Usd.Prim) -> list[tuple[object, str]]:
-        return [_read(scene, hit, key) for hit in attributes.find(prim, attribute)]
-
     def tell(prim: Usd.Prim) -> str:
-        return f"has {words.listed(dict.fromkeys(text for _, text in read(prim)))}"
+        texts = (_read(scene, hit, key)[1] for hit in attributes.find(prim, attribute))
+        return f"has {words.listed(dict.fromkeys(texts))}"
 
     focus_on(scene, things)
     first, *others = attributes.find(things[0], attribute)
     total = "" if key or others else _total_text(scene, things, first)
-    return Answer(read(things[0])[0][0], about_each(things, tell) + total)
+    return Answer(_read(scene, first, key)[0], about_each(things, tell) + total)
 
 
 def _lens_text(scene: Scene, prim: Usd.Prim) -> str:

@@ -182,7 +182,8 @@ def _read(text: str) -> tuple[Rgb | None, list[str]]:
         return parse(numbers) if not set(parts) & {"hsv", "hsl"} else None, []
     if not parts or {"not", "less", "more", "too"} & set(parts):
         return None, []
-    parts = parts[parts[0] in ("a", "an") and bool(parts[1:]) :]
+    if parts[0] in ("a", "an") and parts[1:]:
+        parts = parts[1:]
     unread = [part for part in parts if not (part in (*SHADES, *_BORROWED) or _name(part))]
     if paint := _PAINTS.get(tuple(parts[-2:])):
         return _shaded(paint, parts[0]), [word for word in unread if word != parts[-2]]

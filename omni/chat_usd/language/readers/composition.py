@@ -52,11 +52,9 @@ def _set_arc(scene: Scene, **written: Any) -> Prims:
     prims: Prims = given.get("things", [])
     wanted = {key: given[key] for key in ("version", "step") if key in given}
     is_a_version = len(prims) == 1 and wanted and given.keys() == {"things", *wanted}
-    if not is_a_version or any(map(arc_lists.arcs_of, subtree(prims[0]))):
+    may_be_an_image = is_a_version and not any(map(arc_lists.arcs_of, subtree(prims[0])))
+    if not (may_be_an_image and (images := texturing.versioned_images(scene, prims[0]))):
         return arcs.set_arc(scene, **given)
-    images = texturing.versioned_images(scene, prims[0])
-    if not images:
-        return arcs.set_arc(scene, **given)  # It says what is missing.
     ((channel, file), parts), *others = images.items()
     if others:
         names = words.listed(sorted(addresses.file_name(file) for _, file in images))

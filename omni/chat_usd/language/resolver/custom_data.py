@@ -17,13 +17,16 @@ def _number(scene: Scene, prim: Usd.Prim, said: list[str]) -> float | None:
     """That of the one attribute with these words, which its name may cut short: `tempC`."""
 
     def has(name: list[str], word: str) -> bool:
-        is_spelt = said[1:] and "".join(name).endswith("".join(said))  # "kW" splits, `KW` does not.
-        return bool(is_spelt) or any(p == word or (len(p) > 3 and word.startswith(p)) for p in name)
+        return any(part == word or (len(part) > 3 and word.startswith(part)) for part in name)
+
+    def fits(name: list[str]) -> bool:
+        is_spelt = len(said) > 1 and "".join(name).endswith("".join(said))  # "kW" splits, `KW` not.
+        return is_spelt or all(has(name, word) for word in said)
 
     # The warmest light has the lowest colour temperature, so that is not its temperature.
     own = (a for a in prim.GetAuthoredAttributes() if a.GetBaseName() != "colorTemperature")
     named = ((words.stems(a.GetName()), a) for a in own)
-    values = [a.Get(scene.time) for name, a in named if all(has(name, word) for word in said)]
+    values = [a.Get(scene.time) for name, a in named if fits(name)]
     return float(values[0]) if len(values) == 1 and type(values[0]) in (int, float) else None
 
 
